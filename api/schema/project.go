@@ -1,0 +1,42 @@
+package schema
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Project groups searches and documents, and is what roles are granted on.
+type Project struct {
+	ID        uuid.UUID   `json:"id"`
+	Name      string      `json:"name"`
+	Role      ProjectRole `json:"role" enum:"designer,reader" doc:"What the caller may do here, by any of their roles."`
+	CreatedAt time.Time   `json:"createdAt"`
+}
+
+// Search is one list of studies with its PDFs.
+type Search struct {
+	ID             uuid.UUID `json:"id"`
+	ProjectID      uuid.UUID `json:"projectId"`
+	Name           string    `json:"name"`
+	Studies        int64     `json:"studies"`
+	StudiesWithPDF int64     `json:"studiesWithPdf" doc:"Studies linked to a delivered file."`
+	CreatedAt      time.Time `json:"createdAt"`
+}
+
+// Naming creates or renames a project or a search.
+type Naming struct {
+	Name string `json:"name" minLength:"1" maxLength:"200" doc:"Unique among its siblings in any letter case."`
+}
+
+// Member is a user's role in a project.
+type Member struct {
+	UserID   uuid.UUID   `json:"userId"`
+	UserName string      `json:"userName"`
+	Role     ProjectRole `json:"role" enum:"designer,reader"`
+}
+
+// Grant gives a user a role in a project.
+type Grant struct {
+	Role ProjectRole `json:"role" enum:"designer,reader"`
+}

@@ -1,0 +1,51 @@
+package schema
+
+// Outcome is what became of one file, or of one study's file.
+type Outcome string
+
+// The outcomes of a report.
+const (
+	OutcomeCopied    Outcome = "copied"
+	OutcomeSkipped   Outcome = "skipped"
+	OutcomeReplaced  Outcome = "replaced"
+	OutcomeUnmatched Outcome = "unmatched"
+	OutcomeInvalid   Outcome = "invalid"
+	OutcomeInfected  Outcome = "infected"
+	OutcomeWithheld  Outcome = "withheld"
+	OutcomeMissing   Outcome = "missing"
+)
+
+// ReportRow is one row of an upload's report: a file, or a missing study.
+type ReportRow struct {
+	Path           string     `json:"path" doc:"As uploaded; for a missing study, the path that it names."`
+	NormalizedPath string     `json:"normalizedPath"`
+	Outcome        Outcome    `json:"outcome" enum:"copied,skipped,replaced,unmatched,invalid,infected,withheld,missing"`
+	Studies        []StudyRef `json:"studies"`
+	Detail         string     `json:"detail"`
+}
+
+// PreviewRequest lists the files that an upload would hold.
+type PreviewRequest struct {
+	Files []PreviewFile `json:"files" maxItems:"100000"`
+}
+
+// PreviewFile is a path relative to the inside of the chosen folder.
+type PreviewFile struct {
+	Path string `json:"path" maxLength:"4096"`
+}
+
+// Preview is the report that an upload would get if every file scanned clean.
+type Preview struct {
+	Matched   []PreviewRow `json:"matched"`
+	Unmatched []PreviewRow `json:"unmatched"`
+	Missing   []PreviewRow `json:"missing"`
+	Invalid   []PreviewRow `json:"invalid" doc:"Paths that break the path rules."`
+}
+
+// PreviewRow is a file with the studies that it matches, or a missing study
+// with the path that it names.
+type PreviewRow struct {
+	Path    string     `json:"path"`
+	Studies []StudyRef `json:"studies"`
+	Detail  string     `json:"detail"`
+}

@@ -1,0 +1,73 @@
+package pathkey
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Limits on a key, in UTF-8 bytes.
+const (
+	MaxPath      = 512
+	MaxComponent = 240
+)
+
+// Problem is a reason why a path may not be stored. The output folder may be a
+// Windows share, so the rules are those of Windows.
+type Problem string
+
+// The problems, in the order in which they are judged.
+const (
+	Empty              Problem = "empty"
+	Traversal          Problem = "traversal"
+	ReservedCharacter  Problem = "reserved-character"
+	ReservedName       Problem = "reserved-name"
+	TrailingDotOrSpace Problem = "trailing-dot-or-space"
+	ComponentTooLong   Problem = "component-too-long"
+	PathTooLong        Problem = "path-too-long"
+	NotPDF             Problem = "not-pdf"
+)
+
+var advice = map[Problem]string{
+	Empty:              "the name is empty: give the file a name",
+	Traversal:          "the path has a .. in it: move the file inside the folder",
+	ReservedCharacter:  `the path has one of < > : " | ? * or a control character: rename it`,
+	ReservedName:       "the path has a name that Windows reserves, such as CON or LPT1: rename it",
+	TrailingDotOrSpace: "a file or folder name ends in a dot or a space: rename it",
+	ComponentTooLong:   "a file or folder name is over 240 bytes: shorten it",
+	PathTooLong:        "the path is over 512 bytes: shorten it",
+	NotPDF:             "the name doesn't end in .pdf: only PDFs are taken",
+}
+
+func (p Problem) Error() string { return string(p) + ": " + advice[p] }
+
+var deviceName = regexp.MustCompile(`^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)`)
+
+// Stored returns the path under which a file is kept: its key, but with curly
+// double quotes as they were. The error is a Problem.
+func Stored(path string) (string, error) {
+	stored := normalize(path)
+	key := foldDoubleQuotes(stored)
+	components := strings.Split(key, "/")
+	some := func(is func(string) bool) bool { return slices.ContainsFunc(components, is) }
+	switch {
+	case key == "":
+		return "", Empty
+	case slices.Contains(components, ".."):
+		return "", Traversal
+	case strings.ContainsAny(stored, `<>:"|?*`) || strings.ContainsFunc(stored, unicode.IsControl):
+		return "", ReservedCharacter
+	case some(deviceName.MatchString):
+		return "", ReservedName
+	case some(func(c string) bool { return strings.HasSuffix(c, ".") || strings.HasSuffix(c, " ") }):
+		return "", TrailingDotOrSpace
+	case some(func(c string) bool { return len(c) > MaxComponent }):
+		return "", ComponentTooLong
+	case len(key) > MaxPath:
+		return "", PathTooLong
+	case !strings.HasSuffix(key, ".pdf"):
+		return "", NotPDF
+	}
+	return stored, nil
+}

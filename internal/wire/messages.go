@@ -1,0 +1,88 @@
+package wire
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+)
+
+// Upload identifies one payload exactly. A claim must repeat every field.
+type Upload struct {
+	OrgID     uuid.UUID `json:"orgId"`
+	ProjectID uuid.UUID `json:"projectId"`
+	SearchID  uuid.UUID `json:"searchId"`
+	UploadID  uuid.UUID `json:"uploadId"`
+	SizeBytes int64     `json:"sizeBytes"`
+	SHA256    string    `json:"sha256"` // lower-case hex
+}
+
+// Process invites any agent to claim an upload. It grants nothing by itself.
+type Process struct {
+	Upload
+}
+
+// Claim asks for the right to process an upload.
+type Claim struct {
+	Upload
+	AgentID string `json:"agentId"`
+}
+
+// Grant gives that right for LeaseMillis, counted from before the Claim was
+// sent. The same agent asking again gets the same Token and Attempt.
+type Grant struct {
+	Token          string                `json:"token"`
+	Attempt        int32                 `json:"attempt"` // from 1; rises with each takeover
+	LeaseMillis    int64                 `json:"leaseMillis"`
+	ConflictPolicy schema.ConflictPolicy `json:"conflictPolicy"`
+	URL            string                `json:"url"` // presigned GET; never log it
+}
+
+// Holder proves that a message comes from the agent that holds the claim.
+type Holder struct {
+	OrgID    uuid.UUID `json:"orgId"`
+	UploadID uuid.UUID `json:"uploadId"`
+	Token    string    `json:"token"`
+}
+
+// Progress renews the lease and reports absolute counts for this claim.
+type Progress struct {
+	Holder
+	schema.Progress
+	Copying         bool  `json:"copying"` // every file has been scanned, and delivery has begun
+	BytesDownloaded int64 `json:"bytesDownloaded"`
+}
+
+// Renewal extends the lease by LeaseMillis from before the Progress was sent.
+// A lapsed lease is renewed too, as long as no other agent has taken over.
+type Renewal struct {
+	LeaseMillis int64 `json:"leaseMillis"`
+}
+
+// Finalize ends an agent's work. With no Failure and no infected file, the
+// upload is complete. An infected file makes it infected, whatever else failed.
+type Finalize struct {
+	Holder
+	Failure *Failure `json:"failure,omitempty"`
+	Scanner string   `json:"scanner,omitempty"` // clamd's VERSION
+	Files   []File   `json:"files"`
+}
+
+// Receipt says that a Finalize is stored, so the agent may forget it.
+type Receipt struct{}
+
+// Refusal is final for the claim: the agent stops and writes nothing more.
+type Refusal struct {
+	Reason string `json:"reason"`
+	// Ended says that no agent will work on the upload again, so that its
+	// journal and temporary files may go.
+	Ended bool `json:"ended"`
+}
+
+func (Process) kind() string  { return "process" }
+func (Claim) kind() string    { return "claim" }
+func (Grant) kind() string    { return "grant" }
+func (Progress) kind() string { return "progress" }
+func (Renewal) kind() string  { return "renewal" }
+func (Finalize) kind() string { return "finalize" }
+func (Receipt) kind() string  { return "receipt" }
+func (Refusal) kind() string  { return "refusal" }

@@ -1,0 +1,73 @@
+// Package wire defines the messages between the server and its agents, and
+// their encoding. It touches neither the network nor the database.
+//
+// The server publishes one command, Process. An agent makes three requests:
+// Claim, answered by Grant or Refusal; Progress, answered by Renewal or
+// Refusal; and Finalize, answered by Receipt or Refusal. Any message may be
+// lost or repeated, so each is safe to send again. A request that gets no
+// answer was not refused: the agent repeats it.
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Version is the envelope version that this release writes and reads. Fields
+// may be added within a version; readers ignore those that they don't know.
+const Version = 1
+
+// ErrUnreadable marks a message of an unknown kind or version, or a malformed
+// one. Reading it again can't help, so it is logged and dropped.
+var ErrUnreadable = errors.New("unreadable message")
+
+// Message is one of this package's message types, by value.
+type Message interface{ kind() string }
+
+type envelope struct {
+	Version int             `json:"version"`
+	Kind    string          `json:"kind"`
+	Body    json.RawMessage `json:"body"`
+}
+
+var decoders = map[string]func(json.RawMessage) (Message, error){
+	Process{}.kind():  decodeAs[Process],
+	Claim{}.kind():    decodeAs[Claim],
+	Grant{}.kind():    decodeAs[Grant],
+	Progress{}.kind(): decodeAs[Progress],
+	Renewal{}.kind():  decodeAs[Renewal],
+	Finalize{}.kind(): decodeAs[Finalize],
+	Receipt{}.kind():  decodeAs[Receipt],
+	Refusal{}.kind():  decodeAs[Refusal],
+}
+
+// Encode returns m as it travels.
+func Encode(m Message) ([]byte, error) {
+	body, err := json.Marshal(m)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", m.kind(), err)
+	}
+	return json.Marshal(envelope{Version: Version, Kind: m.kind(), Body: body})
+}
+
+// Decode reads what Encode wrote. Every error wraps ErrUnreadable.
+func Decode(data []byte) (Message, error) {
+	var e envelope
+	if err := json.Unmarshal(data, &e); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	decode, ok := decoders[e.Kind]
+	if !ok || e.Version != Version {
+		return nil, fmt.Errorf("%w: kind %.40q, version %d", ErrUnreadable, e.Kind, e.Version)
+	}
+	return decode(e.Body)
+}
+
+func decodeAs[M Message](body json.RawMessage) (Message, error) {
+	var m M
+	if err := json.Unmarshal(body, &m); err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", ErrUnreadable, m.kind(), err)
+	}
+	return m, nil
+}
