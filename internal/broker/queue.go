@@ -1,0 +1,111 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// The queues, on the default exchange. Deployments that share a RabbitMQ each
+// need a virtual host. Set further limits by policy: a queue's arguments can't
+// change while older processes still declare it.
+const (
+	commandQueue = "intake.commands"
+	requestQueue = "intake.requests"
+)
+
+var errConsumerEnded = errors.New("the queue was deleted or the connection was lost")
+
+func declare(channel *amqp.Channel, queue string) error {
+	_, err := channel.QueueDeclare(queue, true, false, false, false, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum})
+	if err != nil {
+		return fmt.Errorf("declare %s: %w", queue, err)
+	}
+	return nil
+}
+
+// enqueue returns once the queue holds the message. RabbitMQ confirms a message
+// that it could route nowhere, but first returns it if it is mandatory; the
+// queue is then declared, and the message sent once more.
+func enqueue(ctx context.Context, channel *amqp.Channel, queue string, message amqp.Publishing) error {
+	returned := channel.NotifyReturn(make(chan amqp.Return, 1))
+	if err := channel.Confirm(false); err != nil {
+		return err
+	}
+	for range 2 {
+		if err := publishConfirmed(ctx, channel, queue, true, message); err != nil {
+			return err
+		}
+		if len(returned) == 0 {
+			return nil
+		}
+		<-returned
+		if err := declare(channel, queue); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s was deleted again as soon as it was declared", queue)
+}
+
+func publishConfirmed(ctx context.Context, channel *amqp.Channel, key string, mandatory bool, message amqp.Publishing) error {
+	closed := channel.NotifyClose(make(chan *amqp.Error, 1))
+	confirmation, err := channel.PublishWithDeferredConfirmWithContext(ctx, "", key, mandatory, false, message)
+	if err != nil {
+		return err
+	}
+	if stored, err := confirmation.WaitContext(ctx); stored || err != nil {
+		return err
+	}
+	select {
+	case reason := <-closed: // says, for one, that the message is over max_message_size
+		if reason != nil {
+			return reason
+		}
+	default:
+	}
+	return errors.New("the message was not confirmed")
+}
+
+// consume declares a queue and takes at most prefetch unsettled messages from it.
+func consume(channel *amqp.Channel, queue string, prefetch int) (<-chan amqp.Delivery, error) {
+	if err := declare(channel, queue); err != nil {
+		return nil, err
+	}
+	if err := channel.Qos(prefetch, 0, false); err != nil {
+		return nil, err
+	}
+	return channel.Consume(queue, "", false, false, false, false, nil)
+}
+
+func next(ctx context.Context, deliveries <-chan amqp.Delivery) (amqp.Delivery, error) {
+	select {
+	case delivery, open := <-deliveries:
+		if !open {
+			return delivery, errConsumerEnded
+		}
+		return delivery, nil
+	case <-ctx.Done():
+		return amqp.Delivery{}, context.Cause(ctx)
+	}
+}
+
+// keepConsuming runs use on a new channel each time that it fails, until it
+// succeeds or ctx ends.
+func (b *AMQP) keepConsuming(ctx context.Context, queue string, use func(context.Context, *amqp.Channel) error) {
+	var wait backoff
+	for {
+		err := b.withChannel(ctx, use)
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrClosed) {
+			return
+		}
+		if errors.Is(err, errConsumerEnded) {
+			wait = backoff{}
+		}
+		b.log.Warn("not consuming; trying again", "queue", queue, "error", err)
+		if !wait.sleep(ctx) {
+			return
+		}
+	}
+}
