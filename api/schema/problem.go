@@ -19,6 +19,7 @@ const (
 	CodeNotFound        Code = "not-found"
 	CodeNameTaken       Code = "name-taken"
 	CodeLastAdmin       Code = "last-admin"
+	CodeInUse           Code = "in-use"
 	CodeFeatureDisabled Code = "feature-disabled"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"

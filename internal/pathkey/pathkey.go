@@ -13,7 +13,7 @@ import (
 // Key returns the form in which equal paths are equal. Any path has a key, even
 // one that may not be stored. Make it once, from the original spelling.
 func Key(path string) string {
-	return foldDoubleQuotes(normalize(path))
+	return KeyOfStored(normalize(path))
 }
 
 // SearchFolder returns where a search's files are kept, relative to the output
@@ -57,7 +57,9 @@ func fold(r rune) rune {
 	return unicode.ToLower(r)
 }
 
-func foldDoubleQuotes(path string) string {
+// KeyOfStored returns the key of a path that Stored returned. Key won't do: a
+// second pass can trim what the first one kept.
+func KeyOfStored(path string) string {
 	return strings.Map(func(r rune) rune {
 		if r >= '\u201c' && r <= '\u201f' {
 			return '"'

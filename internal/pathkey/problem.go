@@ -48,7 +48,7 @@ var deviceName = regexp.MustCompile(`^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)`
 // double quotes as they were. The error is a Problem.
 func Stored(path string) (string, error) {
 	stored := normalize(path)
-	key := foldDoubleQuotes(stored)
+	key := KeyOfStored(stored)
 	components := strings.Split(key, "/")
 	some := func(is func(string) bool) bool { return slices.ContainsFunc(components, is) }
 	switch {

@@ -1,0 +1,89 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/intake/intake/sql"
+)
+
+// Migrate brings the schema, and River's, up to this release, and returns how
+// many of intake's migrations that took. url is the owner's, not the server's.
+// A serverPassword lets ServerRole log in with it.
+func Migrate(ctx context.Context, url, serverPassword string) (applied int, err error) {
+	pool, err := connect(ctx, url)
+	if err != nil {
+		return 0, err
+	}
+	defer pool.Close()
+	conn := stdlib.OpenDBFromPool(pool)
+	defer conn.Close()
+
+	files, err := fs.Sub(sql.Migrations, "migrations")
+	if err != nil {
+		return 0, err
+	}
+	locker, err := lock.NewPostgresSessionLocker()
+	if err != nil {
+		return 0, err
+	}
+	migrations, err := goose.NewProvider(goose.DialectPostgres, conn, files, goose.WithSessionLocker(locker))
+	if err != nil {
+		return 0, fmt.Errorf("read the migrations: %w", err)
+	}
+	results, err := migrations.Up(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("migrate (as the database's owner, who needs CREATEROLE until %s exists): %w", ServerRole, err)
+	}
+	if err := checkVersion(ctx, New(pool)); err != nil {
+		return 0, err
+	}
+
+	jobs, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: JobSchema, Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("migrate River: %w", err)
+	}
+	if serverPassword != "" {
+		if err := New(pool).SetServerPassword(ctx, serverPassword); err != nil {
+			return 0, fmt.Errorf("set the password of %s: %w", ServerRole, err)
+		}
+	}
+	return len(results), nil
+}
+
+func checkVersion(ctx context.Context, queries *Queries) error {
+	files, err := fs.ReadDir(sql.Migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	want, err := goose.NumericComponent(files[len(files)-1].Name())
+	if err != nil {
+		return err
+	}
+	have, err := queries.SchemaVersion(ctx)
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == "42883" { // no such function
+		return errors.New("the database has no intake schema: run intake migrate")
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("read the schema version (is the role a member of %s?): %w", ServerRole, err)
+	case have < want:
+		return fmt.Errorf("the database schema is at version %d and this release needs %d: run intake migrate", have, want)
+	case have > want:
+		return fmt.Errorf("the database schema is at version %d, newer than this release's %d: run a newer intake", have, want)
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+)
+
+// Kind is a kind of credential. Each works only where it is meant to.
+type Kind string
+
+// The kinds of credential.
+const (
+	APIToken Kind = "api"
+	Session  Kind = "session"
+	link     Kind = "link"
+)
+
+// How long a browser stays signed in, and how long an unused link works.
+const (
+	SessionLifetime = 30 * 24 * time.Hour
+	linkLifetime    = 24 * time.Hour
+)
+
+var errUnauthenticated = schema.Refuse(schema.CodeUnauthenticated,
+	"the token is wrong, revoked or expired: check INTAKE_TOKEN, or ask an admin for a new one")
+
+// Authenticate returns the user whom a secret of the given kind belongs to.
+func (s *Service) Authenticate(ctx context.Context, kind Kind, secret string) (Caller, error) {
+	hash := hashSecret(secret)
+	orgID, err := s.db.Shared().OrgOfToken(ctx, hash)
+	var row db.AuthenticateRow
+	if err == nil {
+		row, err = db.Get(ctx, s.db, db.System(orgID, "sign-in"), func(tx *db.Tx) (db.AuthenticateRow, error) {
+			return tx.Authenticate(ctx, db.AuthenticateParams{Hash: hash, Kind: string(kind)})
+		})
+	}
+	if db.NoRow(err) {
+		return Caller{}, errUnauthenticated
+	} else if err != nil {
+		return Caller{}, err
+	}
+	return Caller{
+		Actor: db.Actor{OrgID: orgID, UserID: row.User.ID, Name: row.User.Name},
+		Role:  row.User.Role, Operator: row.User.Operator,
+		tokenID: row.TokenID, apiTokenID: row.APITokenID,
+	}, nil
+}
+
+// SignIn trades an API token for the secret of a browser session.
+func (s *Service) SignIn(ctx context.Context, apiToken string) (string, error) {
+	caller, err := s.Authenticate(ctx, APIToken, apiToken)
+	if err != nil {
+		return "", err
+	}
+	return db.Get(ctx, s.db, caller.Actor, func(tx *db.Tx) (string, error) { return openSession(ctx, tx, caller) })
+}
+
+// NewLink returns the code of a link that signs a browser in as caller, once.
+func (s *Service) NewLink(ctx context.Context, caller Caller) (code string, expires time.Time, err error) {
+	err = s.db.InTenant(ctx, caller.Actor, func(tx *db.Tx) error {
+		var row db.Token
+		row, code, err = issue(ctx, tx, db.CreateTokenParams{UserID: caller.UserID, Kind: string(link), ParentID: &caller.apiTokenID, Lifetime: linkLifetime})
+		if err == nil {
+			expires = *row.ExpiresAt
+		}
+		return err
+	})
+	return code, expires, err
+}
+
+// FollowLink spends a link's code and returns the secret of a browser session.
+func (s *Service) FollowLink(ctx context.Context, code string) (string, error) {
+	caller, err := s.Authenticate(ctx, link, code)
+	if err != nil {
+		return "", err
+	}
+	return db.Get(ctx, s.db, caller.Actor, func(tx *db.Tx) (string, error) {
+		if spent, err := tx.RevokeToken(ctx, caller.tokenID); err != nil {
+			return "", err
+		} else if spent == 0 {
+			return "", errUnauthenticated
+		}
+		return openSession(ctx, tx, caller)
+	})
+}
+
+// SignOut ends the caller's browser session. An API token is left as it is.
+func (s *Service) SignOut(ctx context.Context, caller Caller) error {
+	if caller.tokenID == caller.apiTokenID {
+		return nil
+	}
+	return s.db.InTenant(ctx, caller.Actor, func(tx *db.Tx) error {
+		if _, err := tx.RevokeToken(ctx, caller.tokenID); err != nil {
+			return err
+		}
+		return tx.Record(ctx, "user.signed-out", caller.UserID, nil)
+	})
+}
+
+func openSession(ctx context.Context, tx *db.Tx, caller Caller) (string, error) {
+	_, secret, err := issue(ctx, tx, db.CreateTokenParams{UserID: caller.UserID, Kind: string(Session), ParentID: &caller.apiTokenID, Lifetime: SessionLifetime})
+	if err != nil {
+		return "", err
+	}
+	return secret, tx.Record(ctx, "user.signed-in", caller.UserID, nil)
+}
+
+// issue stores a new credential. Its secret has 128 random bits, so a fast hash
+// is enough, and a prefix by which secret scanners can know it.
+func issue(ctx context.Context, tx *db.Tx, token db.CreateTokenParams) (db.Token, string, error) {
+	secret := "intake_" + rand.Text()
+	token.Hash = hashSecret(secret)
+	row, err := tx.CreateToken(ctx, token)
+	return row, secret, err
+}
+
+func hashSecret(secret string) []byte {
+	hash := sha256.Sum256([]byte(secret))
+	return hash[:]
+}

@@ -1,0 +1,96 @@
+package access
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+)
+
+// Caller is an authenticated user.
+type Caller struct {
+	db.Actor
+	Role     schema.OrgRole
+	Operator bool
+
+	tokenID    uuid.UUID // the credential presented
+	apiTokenID uuid.UUID // the API token that it is, or came from
+}
+
+// Scope is a caller who has been allowed into a project, or a search of it.
+type Scope struct {
+	Caller
+	ProjectID   uuid.UUID
+	SearchID    uuid.UUID
+	ProjectRole schema.ProjectRole
+}
+
+// Policy is a named rule about who may do something.
+type Policy struct {
+	Name   string
+	needs  string
+	allows func(Scope) bool
+}
+
+// The policies. ReadProject and those after it apply within a project.
+var (
+	SignedIn   = Policy{"SignedIn", "", func(Scope) bool { return true }}
+	Edit       = Policy{"Edit", "an organisation editor or admin", func(s Scope) bool { return s.Edits() }}
+	Administer = Policy{"Administer", "an organisation admin", func(s Scope) bool { return s.Role == schema.OrgAdmin }}
+	Operate    = Policy{"Operate", "an operator", func(s Scope) bool { return s.Operator }}
+
+	ReadProject   = Policy{"ReadProject", "a reader of the project", func(s Scope) bool { return s.ProjectRole != "" }}
+	DesignProject = Policy{"DesignProject", "a designer of the project", designs}
+	BulkPDFUpload = Policy{"BulkPdfUpload", "a designer of the project", designs}
+)
+
+func designs(s Scope) bool { return s.ProjectRole == schema.ProjectDesigner }
+
+// Edits reports whether the caller may read and write every project.
+func (c Caller) Edits() bool { return c.Role == schema.OrgAdmin || c.Role == schema.OrgEditor }
+
+func (c Caller) roleIn(granted string) schema.ProjectRole {
+	if c.Edits() {
+		return schema.ProjectDesigner
+	}
+	return schema.ProjectRole(granted)
+}
+
+// Target names what a request is about. A nil id is a level that it doesn't reach.
+type Target struct {
+	ProjectID, SearchID *uuid.UUID
+}
+
+// Authorize admits caller to target under policy. A project that the caller may
+// not read is not found, whichever organisation it belongs to.
+func (s *Service) Authorize(ctx context.Context, caller Caller, target Target, policy Policy) (Scope, error) {
+	scope := Scope{Caller: caller}
+	if target.ProjectID != nil {
+		if err := s.db.InTenant(ctx, caller.Actor, func(tx *db.Tx) error { return scope.enter(ctx, tx, target) }); err != nil {
+			return Scope{}, err
+		}
+	}
+	if !policy.allows(scope) {
+		return Scope{}, schema.Refuse(schema.CodeForbidden, "only %s may do this: ask an admin for the role", policy.needs)
+	}
+	return scope, nil
+}
+
+func (s *Scope) enter(ctx context.Context, tx *db.Tx, target Target) error {
+	project, err := tx.GetProject(ctx, *target.ProjectID)
+	if err != nil {
+		return NotFound(err, "project")
+	}
+	s.ProjectID, s.ProjectRole = project.Project.ID, s.roleIn(project.Granted)
+	if s.ProjectRole == "" {
+		return noSuch("project")
+	}
+	if target.SearchID == nil {
+		return nil
+	}
+	s.SearchID = *target.SearchID
+	_, err = tx.GetSearch(ctx, db.GetSearchParams{ID: s.SearchID, ProjectID: s.ProjectID})
+	return NotFound(err, "search")
+}

@@ -1,0 +1,69 @@
+package study
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/access"
+)
+
+// File is a clean file in a search's part of the output folder.
+type File struct {
+	Path      string // as stored
+	SHA256    string
+	SizeBytes int64
+}
+
+// Delivery is what an agent did to a search's files.
+type Delivery struct {
+	Files []File
+	// Withdrawn lists stored files that turned out not to be safe.
+	Withdrawn []string
+	Scanner   string
+	// Complete is false if the delivery was cut short. Its files are then
+	// recorded, since they are there, but link no study.
+	Complete bool
+}
+
+// Change returns what the delivery means for the search's links.
+func (d Delivery) Change() Change {
+	change := Change{Withdrawn: d.Withdrawn}
+	if d.Complete {
+		for _, file := range d.Files {
+			change.Arriving = append(change.Arriving, file.Path)
+		}
+	}
+	return change
+}
+
+// Receive records a delivery and writes the links that were planned for it. The
+// transaction must have revised the search, and found the plan still current.
+func Receive(ctx context.Context, tx *db.Tx, searchID uuid.UUID, delivery Delivery, plan *Plan) error {
+	if len(delivery.Withdrawn) > 0 {
+		if err := tx.WithdrawFiles(ctx, db.WithdrawFilesParams{SearchID: searchID, Paths: delivery.Withdrawn}); err != nil {
+			return fmt.Errorf("withdraw unsafe files: %w", err)
+		}
+		if err := tx.Record(ctx, "search.files-withdrawn", searchID, db.Detail{"paths": delivery.Withdrawn}); err != nil {
+			return err
+		}
+	}
+	files := db.RecordFilesParams{SearchID: searchID, Scanner: delivery.Scanner, Linkable: delivery.Complete}
+	for _, file := range delivery.Files {
+		files.Paths, files.Hashes, files.Sizes = append(files.Paths, file.Path), append(files.Hashes, file.SHA256), append(files.Sizes, file.SizeBytes)
+	}
+	if err := tx.RecordFiles(ctx, files); err != nil {
+		return fmt.Errorf("record the files: %w", err)
+	}
+	return plan.Link(ctx, tx)
+}
+
+// File returns the record of a delivered file. Only a recorded file may be served.
+func (s *Service) File(ctx context.Context, scope access.Scope, storedPath string) (File, error) {
+	row, err := db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) (db.SearchFile, error) {
+		return tx.GetSearchFile(ctx, db.GetSearchFileParams{SearchID: scope.SearchID, Path: storedPath})
+	})
+	return File{Path: row.Path, SHA256: row.SHA256, SizeBytes: row.SizeBytes}, access.NotFound(err, "file")
+}

@@ -1,0 +1,155 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/match"
+	"github.com/intake/intake/internal/pathkey"
+)
+
+// Plan is how a search's studies link to its files once some change is made.
+// The preview, the report and the links themselves all come from one.
+//
+// Every file of the search takes part, not only the arriving ones, so the order
+// in which lists and folders come makes no difference.
+type Plan struct {
+	files     map[string]FileMatch // by stored path
+	ambiguous map[string]bool      // by key
+	missing   []Missing
+	links     db.LinkStudiesParams
+}
+
+// Change is what is about to happen to a search's files, by stored path.
+type Change struct {
+	Arriving, Withdrawn []string
+}
+
+// FileMatch is what a file is to the studies.
+type FileMatch struct {
+	Studies []schema.StudyRef
+	// Ending is the path that a study names, where the two only end alike.
+	Ending string
+	// Ambiguous says that the file fits no study for certain, though it could fit some.
+	Ambiguous bool
+}
+
+// Missing is a study that names a local file and has none.
+type Missing struct {
+	Study     schema.StudyRef
+	Path      string
+	Ambiguous bool
+}
+
+// PlanLinks works out a search's links after change. It writes nothing.
+func PlanLinks(ctx context.Context, tx *db.Tx, searchID uuid.UUID, change Change) (*Plan, error) {
+	studies, err := tx.ListStudiesToMatch(ctx, searchID)
+	if err != nil {
+		return nil, fmt.Errorf("list the studies: %w", err)
+	}
+	files, err := tx.ListLinkableFiles(ctx, searchID)
+	if err != nil {
+		return nil, fmt.Errorf("list the files: %w", err)
+	}
+	return newPlan(studies, files, change), nil
+}
+
+func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) *Plan {
+	withdrawn := make(map[string]bool, len(change.Withdrawn))
+	for _, path := range change.Withdrawn {
+		withdrawn[path] = true
+	}
+	stored := map[string]string{} // by key
+	var fileKeys, names []string
+	for _, path := range slices.Concat(files, change.Arriving) {
+		if key := pathkey.KeyOfStored(path); !withdrawn[path] {
+			stored[key] = path
+			fileKeys = append(fileKeys, key)
+		}
+	}
+	for _, study := range studies {
+		for _, path := range study.PDFPaths {
+			names = append(names, pathkey.Key(path))
+		}
+	}
+
+	pairs := match.Paths(fileKeys, names)
+	plan := &Plan{files: map[string]FileMatch{}, ambiguous: pairs.AmbiguousFiles}
+	for _, study := range studies {
+		if withdrawn[orEmpty(study.DeliveredPath)] {
+			study.DeliveredPath, study.LinkedByHand = nil, false
+		}
+		keys := names[:len(study.PDFPaths)]
+		names = names[len(keys):]
+		plan.place(study, keys, pairs, stored)
+	}
+	return plan
+}
+
+// place settles one study: it matches each file that it names, and links to the
+// first. A link is never taken away, nor one made by hand replaced.
+func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.Result, stored map[string]string) {
+	var matched []string
+	for i, key := range keys {
+		fileKey, found := pairs.File[key]
+		path := stored[fileKey]
+		if !found || slices.Contains(study.UnlinkedPaths, path) || slices.Contains(matched, path) {
+			continue
+		}
+		matched = append(matched, path)
+		ending := ""
+		if fileKey != key {
+			ending = study.PDFPaths[i]
+		}
+		p.add(path, ref(study), ending)
+	}
+
+	current := orEmpty(study.DeliveredPath)
+	switch {
+	case len(matched) > 0 && !study.LinkedByHand:
+		if matched[0] != current {
+			p.links.IDs, p.links.Paths = append(p.links.IDs, study.ID), append(p.links.Paths, matched[0])
+		}
+	case current != "":
+		if !slices.Contains(matched, current) {
+			p.add(current, ref(study), "")
+		}
+	case len(keys) > 0:
+		ambiguous := slices.ContainsFunc(keys, func(key string) bool { return pairs.AmbiguousNames[key] })
+		p.missing = append(p.missing, Missing{Study: ref(study), Path: study.PDFPaths[0], Ambiguous: ambiguous})
+	}
+}
+
+func (p *Plan) add(path string, study schema.StudyRef, ending string) {
+	file := p.files[path]
+	file.Studies = append(file.Studies, study)
+	if ending != "" {
+		file.Ending = ending
+	}
+	p.files[path] = file
+}
+
+// File says which studies the file at a stored path matches.
+func (p *Plan) File(storedPath string) FileMatch {
+	if file, matched := p.files[storedPath]; matched {
+		return file
+	}
+	return FileMatch{Ambiguous: p.ambiguous[pathkey.KeyOfStored(storedPath)]}
+}
+
+// Missing lists the studies that would still lack their file.
+func (p *Plan) Missing() []Missing { return p.missing }
+
+// Link writes the plan's links. The transaction must have revised the search
+// and recorded the change to its files.
+func (p *Plan) Link(ctx context.Context, tx *db.Tx) error {
+	if err := tx.LinkStudies(ctx, p.links); err != nil {
+		return fmt.Errorf("link the studies: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+-- name: CreateSearch :one
+INSERT INTO searches (project_id, name) VALUES (@project_id, @name) RETURNING *;
+
+-- name: GetSearch :one
+SELECT * FROM searches WHERE id = @id AND project_id = @project_id;
+
+-- name: ListSearches :many
+SELECT * FROM searches
+WHERE project_id = @project_id AND seq > @after AND (@name::text = '' OR lower(name) = lower(@name))
+ORDER BY seq LIMIT @most;
+
+-- name: CountStudies :one
+SELECT count(*) AS studies, count(delivered_path) AS with_pdf FROM studies WHERE search_id = @search_id;
+
+-- name: RenameSearch :one
+UPDATE searches SET name = @name WHERE id = @id RETURNING *;
+
+-- name: DeleteSearch :one
+DELETE FROM searches WHERE id = @id RETURNING name;
+
+-- name: ReviseSearch :one
+-- Comes first in any transaction that changes a search's studies or files. Returns the revision before it.
+UPDATE searches SET revision = revision + 1 WHERE id = @id RETURNING (revision - 1)::bigint;
+
+-- name: RecordFiles :exec
+INSERT INTO search_files (search_id, scanner, linkable, path, sha256, size_bytes)
+SELECT @search_id, @scanner, @linkable, unnest(@paths::text[]), unnest(@hashes::text[]), unnest(@sizes::bigint[])
+ON CONFLICT (search_id, path) DO UPDATE
+SET sha256 = excluded.sha256, size_bytes = excluded.size_bytes, scanner = excluded.scanner,
+    linkable = search_files.linkable OR excluded.linkable,
+    delivered_at = CASE WHEN search_files.sha256 = excluded.sha256 THEN search_files.delivered_at ELSE now() END;
+
+-- name: WithdrawFiles :exec
+WITH unlinked AS (
+    UPDATE studies SET delivered_path = NULL, delivered_at = NULL, linked_by_hand = false
+    WHERE studies.search_id = @search_id AND delivered_path = ANY (@paths::text[])
+)
+DELETE FROM search_files WHERE search_files.search_id = @search_id AND path = ANY (@paths::text[]);
+
+-- name: GetSearchFile :one
+SELECT * FROM search_files WHERE search_id = @search_id AND path = @path;

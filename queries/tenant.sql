@@ -1,0 +1,28 @@
+-- name: EnterTenant :exec
+-- The settings last until the transaction ends.
+SELECT set_config('intake.org_id', @org_id::text, true), set_config('intake.actor_id', @actor_id::text, true),
+       set_config('intake.actor', @actor::text, true), set_config('intake.trace_id', @trace_id::text, true);
+
+-- name: RoleEscapesTenancy :one
+-- True if row-level security would not bind this connection, or if it could switch to a role that it doesn't bind.
+SELECT EXISTS (
+    SELECT FROM pg_catalog.pg_roles r
+    WHERE pg_has_role(session_user, r.oid, 'MEMBER')
+      AND (r.rolsuper OR r.rolbypassrls OR EXISTS (SELECT FROM pg_catalog.pg_class c WHERE c.relowner = r.oid AND c.relrowsecurity)));
+
+-- name: SchemaVersion :one
+SELECT schema_version()::bigint;
+
+-- name: ListenForChanges :exec
+LISTEN intake_changes;
+
+-- name: SetServerPassword :exec
+SELECT set_server_password(@password::text);
+
+-- name: AppendEvent :exec
+INSERT INTO events (action, subject_id, detail) VALUES (@action, @subject_id, @detail);
+
+-- name: ListEvents :many
+SELECT * FROM events
+WHERE id < @before AND (sqlc.narg(subject_id)::uuid IS NULL OR subject_id = sqlc.narg(subject_id))
+ORDER BY id DESC LIMIT @most;

@@ -1,0 +1,30 @@
+-- name: OrgOfToken :one
+SELECT id::uuid FROM org_of_token(@hash::bytea) AS id;
+
+-- name: Authenticate :one
+SELECT sqlc.embed(u), t.id AS token_id, coalesce(t.parent_id, t.id)::uuid AS api_token_id
+FROM tokens t
+JOIN users u ON u.id = t.user_id
+LEFT JOIN tokens parent ON parent.id = t.parent_id
+WHERE t.hash = @hash AND t.kind = @kind AND NOT u.disabled
+  AND t.revoked_at IS NULL AND parent.revoked_at IS NULL
+  AND (t.expires_at IS NULL OR t.expires_at > now());
+
+-- name: CreateToken :one
+-- A lifetime of zero never expires.
+INSERT INTO tokens (user_id, kind, name, hash, parent_id, expires_at)
+VALUES (@user_id, @kind, @name, @hash, @parent_id, now() + nullif(@lifetime::interval, '0'))
+RETURNING *;
+
+-- name: ListAPITokens :many
+SELECT sqlc.embed(t), u.name AS user_name
+FROM tokens t JOIN users u ON u.id = t.user_id
+WHERE t.kind = 'api' AND t.seq > @after AND (@everyones::boolean OR t.user_id = current_actor_id())
+ORDER BY t.seq LIMIT @most;
+
+-- name: GetToken :one
+SELECT * FROM tokens WHERE id = @id;
+
+-- name: RevokeToken :execrows
+-- No row means that it was revoked already, which is how a link works only once.
+UPDATE tokens SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL;

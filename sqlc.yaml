@@ -1,0 +1,31 @@
+version: "2"
+sql:
+  - engine: postgresql
+    schema: sql/migrations
+    queries: queries
+    gen:
+      go:
+        package: db
+        out: db
+        sql_package: pgx/v5
+        output_db_file_name: queries.go
+        emit_pointers_for_null_types: true
+        emit_empty_slices: true
+        omit_unused_structs: true
+        omit_sqlc_version: true
+        initialisms: [id, url, doi, pdf, sha256, mime, api, ttl]
+        rename: { etag: ETag, ids: IDs }
+        overrides:
+          - { db_type: uuid, go_type: github.com/google/uuid.UUID }
+          - { db_type: uuid, nullable: true, go_type: { import: github.com/google/uuid, type: UUID, pointer: true } }
+          - { db_type: timestamptz, go_type: time.Time }
+          - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
+          - { db_type: pg_catalog.interval, go_type: time.Duration }
+          - { db_type: interval, go_type: time.Duration }
+          - { column: users.role, go_type: github.com/intake/intake/api/schema.OrgRole }
+          - { column: project_members.role, go_type: github.com/intake/intake/api/schema.ProjectRole }
+          - { column: uploads.status, go_type: github.com/intake/intake/api/schema.UploadStatus }
+          - { column: uploads.conflict_policy, go_type: github.com/intake/intake/api/schema.ConflictPolicy }
+          - { column: uploads.counts, go_type: { import: github.com/intake/intake/api/schema, type: Counts, pointer: true } }
+          - { column: report_rows.outcome, go_type: github.com/intake/intake/api/schema.Outcome }
+          - { column: report_rows.studies, go_type: { import: github.com/intake/intake/api/schema, type: StudyRef, slice: true } }
