@@ -1,0 +1,120 @@
+package studylist
+
+import (
+	"encoding/hex"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// SetAttachments fills Paths and WebPath from paths that a person typed, by the
+// rules that hold for a list. Unlike a list, it refuses what is not a PDF.
+func (r *Record) SetAttachments(spelled []string) error {
+	d := draft{attachments: spelled}
+	var warnings Warnings
+	if err := d.sortAttachments(&warnings); err != nil {
+		return err
+	}
+	if warnings.Count > 0 {
+		return Refuse(0, "a path must end in .pdf, or be a web address")
+	}
+	r.Paths, r.WebPath = d.Paths, d.WebPath
+	return nil
+}
+
+// sortAttachments keeps the local PDFs or, failing those, a web address.
+func (d *draft) sortAttachments(warnings *Warnings) error {
+	var web, other string
+	seen := map[string]bool{}
+	for _, spelled := range d.attachments {
+		path := unwrap(spelled)
+		switch {
+		case len(path) > MaxPathBytes:
+			return Refuse(d.Line, "the path %s is longer than %d bytes", Quote(path), MaxPathBytes)
+		case path == "" || seen[path]:
+		case IsWebAddress(path):
+			if web == "" {
+				web = path
+			}
+		case isPDF(path):
+			d.Paths = append(d.Paths, path)
+		default:
+			other = path
+		}
+		seen[path] = true
+	}
+	if len(d.Paths) == 0 {
+		d.WebPath = web
+		if web == "" && other != "" {
+			warnings.Add(d.Line, "%s does not end in .pdf, so the study names no file", Quote(other))
+		}
+	}
+	return nil
+}
+
+// IsWebAddress reports whether path is an http or https URL.
+func IsWebAddress(path string) bool {
+	return hasPrefixFold(path, "http://") || hasPrefixFold(path, "https://")
+}
+
+func isPDF(path string) bool {
+	return len(path) >= 4 && strings.EqualFold(path[len(path)-4:], ".pdf")
+}
+
+func hasPrefixFold(text, prefix string) bool {
+	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+}
+
+var (
+	slashBeforeDrive = regexp.MustCompile(`^/[A-Za-z]:`)
+	percentEscapes   = regexp.MustCompile(`(?:%[0-9A-Fa-f]{2})+`)
+	// Zotero joins with "; ", which a name can hold too: only a root ends a path.
+	nextAbsolutePath = regexp.MustCompile(`;\s*([A-Za-z]:[\\/]|/|\\\\|(?i:https?|file|internal-pdf)://)`)
+)
+
+// unwrap removes what a reference manager, or Explorer's "Copy as path", puts
+// round a path.
+func unwrap(path string) string {
+	const endNote, file = "internal-pdf://", "file://"
+	path = strings.TrimSpace(path)
+	if len(path) > 2 && path[0] == '"' && path[len(path)-1] == '"' {
+		path = path[1 : len(path)-1]
+	}
+	switch {
+	case hasPrefixFold(path, endNote):
+		path = path[len(endNote):]
+	case hasPrefixFold(path, file):
+		path = percentEscapes.ReplaceAllStringFunc(path[len(file):], decodePercents)
+		if slashBeforeDrive.MatchString(path) {
+			path = path[1:]
+		}
+	}
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, path))
+}
+
+// decodePercents decodes a run of %XX, and leaves those that are not UTF-8.
+func decodePercents(run string) string {
+	raw, _ := hex.DecodeString(strings.ReplaceAll(run, "%", "")) // the pattern admits only hex
+	var out strings.Builder
+	for i := 0; i < len(raw); {
+		r, size := utf8.DecodeRune(raw[i:])
+		if r == utf8.RuneError && size == 1 {
+			out.WriteString(run[3*i : 3*i+3])
+		} else {
+			out.WriteRune(r)
+		}
+		i += size
+	}
+	return out.String()
+}
+
+// splitAttachments cuts a cell in which Zotero or EndNote lists several files.
+func splitAttachments(cell string) []string {
+	return strings.Split(nextAbsolutePath.ReplaceAllString(cell, "\n$1"), "\n")
+}

@@ -1,0 +1,159 @@
+package studylist
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+)
+
+// Record is one study as a list gives it. Any field can be empty. Text has no
+// control characters and no runs of spaces; only an abstract has line breaks.
+type Record struct {
+	Line int       // where the record starts
+	ID   uuid.UUID // intake's own id, which its exports carry
+
+	CustomID        string
+	Title           string
+	Authors         []string
+	PublicationName string
+	AlternateName   string
+	Abstract        string
+	URL             string
+	AuthorAddress   string
+	Year            int32 // 0 if there is none
+	DOI             string
+	ReferenceType   string
+	Keywords        []string
+
+	// Paths are its local PDFs in order, unwrapped but otherwise as spelled.
+	Paths []string
+	// WebPath is the web address that stands in place of a path, if it has no Paths.
+	WebPath string
+}
+
+func (r *Record) isEmpty() bool {
+	return r.ID == uuid.Nil && r.CustomID == "" && r.Title == "" && r.DOI == "" && r.URL == "" &&
+		r.Abstract == "" && r.WebPath == "" && len(r.Authors) == 0 && len(r.Paths) == 0
+}
+
+// draft is a record whose fields are still as the file spelled them.
+type draft struct {
+	Record
+	year, date  string
+	attachments []string
+}
+
+func (d *draft) finish(warnings *Warnings) (*Record, error) {
+	r := &d.Record
+	for _, text := range []*string{
+		&r.CustomID, &r.Title, &r.PublicationName, &r.AlternateName, &r.URL, &r.AuthorAddress, &r.ReferenceType,
+	} {
+		*text = oneLine(*text)
+	}
+	if len(r.CustomID) > MaxCustomIDBytes {
+		return nil, Refuse(r.Line, "the custom id %s is longer than %d bytes: is this the right column?", Quote(r.CustomID), MaxCustomIDBytes)
+	}
+	r.Abstract = strings.Join(split([]string{r.Abstract}, "\n"), "\n")
+	r.Authors, r.Keywords = split(r.Authors, ";"), split(r.Keywords, ";")
+
+	if r.Year = yearIn(d.year); r.Year == 0 {
+		r.Year = yearIn(d.date)
+	}
+	if spelled := oneLine(d.year); r.Year == 0 && spelled != "" {
+		warnings.Add(r.Line, "%s is not a year, so the study has none", Quote(spelled))
+	}
+	spelled := oneLine(r.DOI)
+	if r.DOI = BareDOI(spelled); r.DOI == "" && spelled != "" {
+		warnings.Add(r.Line, "%s is not a DOI, so the study has none", Quote(spelled))
+	}
+	return r, d.sortAttachments(warnings)
+}
+
+// oneLine trims text, and makes one space of each run of spaces and controls.
+func oneLine(text string) string {
+	if isOneLine(text) {
+		return text
+	}
+	return strings.Join(strings.FieldsFunc(text, isBlank), " ")
+}
+
+func isOneLine(text string) bool {
+	afterSpace := true
+	for _, r := range text {
+		switch {
+		case r > ' ' && r < 0x7f:
+			afterSpace = false
+		case r == ' ' && !afterSpace:
+			afterSpace = true
+		case isBlank(r):
+			return false
+		default:
+			afterSpace = false
+		}
+	}
+	return !afterSpace
+}
+
+func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\ufeff' }
+
+// split cuts each value at sep, and returns the parts that aren't blank.
+func split(values []string, sep string) []string {
+	var parts []string
+	for _, value := range values {
+		for part := range strings.SplitSeq(value, sep) {
+			if part = oneLine(part); part != "" {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return slices.Clip(parts)
+}
+
+var (
+	yearPattern = regexp.MustCompile(`(?:^|\D)([12]\d{3})(?:\D|$|[01]\d[0-3]\d$)`)
+	// A spreadsheet may format a year as it does any other number: 2,019.00.
+	groupedYearPattern = regexp.MustCompile(`^([12])[,.'’\p{Zs}](\d{3})(?:[.,]0+)?$`)
+	doiPattern         = regexp.MustCompile(`10\.\d{4,9}(?:\.\d+)*/\S+`)
+)
+
+// yearIn returns the year in a year or a date, or 0.
+func yearIn(text string) int32 {
+	text = strings.TrimSpace(text)
+	if len(text) != 4 {
+		m := yearPattern.FindStringSubmatch(groupedYearPattern.ReplaceAllString(text, "$1$2"))
+		if m == nil {
+			return 0
+		}
+		text = m[1]
+	}
+	year, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || year < 1000 || year > 2999 {
+		return 0
+	}
+	return int32(year)
+}
+
+// BareDOI returns the DOI in text, without a doi: or a resolver's address
+// before it, or "" if there is none.
+func BareDOI(text string) string {
+	if !strings.HasPrefix(text, "10.") && strings.Contains(strings.ToLower(text), "doi.org/") {
+		if decoded, err := url.PathUnescape(text); err == nil {
+			text = oneLine(strings.ToValidUTF8(decoded, ""))
+		}
+	}
+	return strings.TrimRight(doiPattern.FindString(text), ".,;")
+}
+
+// Quote shows a value from a list in a message: quoted, escaped and cut short.
+func Quote(value string) string {
+	const most = 80
+	if len(value) > most {
+		value = strings.ToValidUTF8(value[:most], "") + "…"
+	}
+	return strconv.Quote(value)
+}

@@ -1,0 +1,181 @@
+package studylist
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// headerSearchRows is how many filled rows can come before a header, plus one.
+const headerSearchRows = 30
+
+// row is one row of a table, and the line on which it starts.
+type row struct {
+	line  int
+	cells []string
+}
+
+// rowReader returns a table's next row, or io.EOF.
+type rowReader func() (row, error)
+
+func (r row) filled() (n int) {
+	for _, cell := range r.cells {
+		if strings.TrimFunc(cell, isBlank) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// header is the row that names a table's columns.
+type header struct {
+	row
+	known   int
+	columns []column // in the order in which to apply them
+}
+
+type column struct {
+	meaning
+	index int
+}
+
+func readHeader(r row) header {
+	h := header{row: r}
+	identifies := false
+	for i, cell := range r.cells {
+		if m, ok := meaningOf(cell); ok {
+			h.columns = append(h.columns, column{m, i})
+			identifies = identifies || fields[m.field].identifies
+		}
+	}
+	if identifies {
+		h.known = len(h.columns)
+	}
+	slices.SortStableFunc(h.columns, func(a, b column) int {
+		return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.rank, b.rank))
+	})
+	return h
+}
+
+// findHeader returns the early row that names the most known columns. An error
+// ends the search, and comes back with the best row so far.
+func findHeader(next rowReader) (best header, err error) {
+	for seen := 0; seen < headerSearchRows; {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return best, err
+		}
+		if r.filled() == 0 {
+			continue
+		}
+		seen++
+		if h := readHeader(r); h.known > best.known {
+			best = h
+		}
+	}
+	return best, nil
+}
+
+func errNoHeader() error {
+	return Refuse(0, "found no header: the file is not RIS, EndNote XML or BibTeX, and none of its first %d rows names "+
+		"a column Title, DOI, CustomId or PdfRelativePath. Add such a header row, or export the list as RIS", headerSearchRows)
+}
+
+// readTable emits a record for each row under h.
+func (l *list) readTable(h header, next rowReader) error {
+	if err := l.describe(h); err != nil {
+		return err
+	}
+	exported := slices.Contains(h.cells, studyIDHeader)
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch filled := r.filled(); {
+		case r.line < h.line && filled > max(2, h.known/2):
+			l.Warnings.Add(r.line, "this row is above the header on line %d, so it was left out", h.line)
+		case r.line <= h.line || filled == 0 || h.isRepeatedBy(r):
+		default:
+			if err := l.checkWidth(h, r); err != nil {
+				return err
+			}
+			if err := l.emit(h.draft(r, exported)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (l *list) describe(h header) error {
+	for _, cell := range h.cells {
+		if name := oneLine(cell); name != "" {
+			described := Column{Name: name}
+			if m, ok := meaningOf(cell); ok {
+				described.Field = fields[m.field].name
+			}
+			l.Columns = append(l.Columns, described)
+		}
+	}
+	for i, c := range h.columns[1:] {
+		if before := h.columns[i]; c.meaning == before.meaning && !fields[c.field].every {
+			return Refuse(h.line, "columns %d and %d are both called %s: rename or remove one", before.index+1, c.index+1, Quote(h.cells[c.index]))
+		}
+	}
+	return nil
+}
+
+// checkWidth catches rows whose cells may not be under their headers. A sheet's
+// cells can't slip.
+func (l *list) checkWidth(h header, r row) error {
+	width := len(h.cells)
+	switch {
+	case l.Format != CSV:
+	case len(r.cells) > width && (row{cells: r.cells[width:]}).filled() > 0:
+		return Refuse(r.line, "this row has %d cells but the header has %d: put quotes round any value that holds the separator", len(r.cells), width)
+	case len(r.cells) == 1 && width > 2:
+		l.Warnings.Add(r.line, "this row has one cell where the header has %d: is %s a study?", width, Quote(r.cells[0]))
+	}
+	return nil
+}
+
+// isRepeatedBy reports whether r is the header again, as where exports were joined.
+func (h header) isRepeatedBy(r row) bool {
+	for _, c := range h.columns {
+		if c.index >= len(r.cells) || !strings.EqualFold(oneLine(r.cells[c.index]), oneLine(h.cells[c.index])) {
+			return false
+		}
+	}
+	return true
+}
+
+func (h header) draft(r row, exported bool) *draft {
+	d := &draft{Record: Record{Line: r.line}}
+	lastSet := -1
+	for _, c := range h.columns {
+		f := &fields[c.field]
+		if c.index >= len(r.cells) || (c.field == lastSet && !f.every) || strings.TrimSpace(r.cells[c.index]) == "" {
+			continue
+		}
+		cell := r.cells[c.index]
+		if exported && hasFormulaGuard(cell) {
+			cell = cell[1:]
+		}
+		f.set(d, cell)
+		lastSet = c.field
+	}
+	return d
+}
+
+// hasFormulaGuard reports whether cell starts with the apostrophe that an export
+// puts before what a spreadsheet would run.
+func hasFormulaGuard(cell string) bool {
+	rest := strings.TrimLeft(cell, "'")
+	return rest != cell && rest != "" && strings.ContainsRune("=+-@", rune(rest[0]))
+}
