@@ -1,0 +1,102 @@
+// Package pdftext reads the text of PDFs, with PDFium compiled to WebAssembly.
+// PDFium gets no file system and no network, and a new instance for each PDF.
+//
+// It runs in a child process of the same binary. That is what makes the limits
+// real: a PDF that hangs or crashes it costs only its own text, and the memory
+// that it needs is never the caller's. The package opens no PDF itself; hand it
+// only files that were scanned clean.
+package pdftext
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// ErrUnreadable marks a fault of the PDF: it is damaged, has a password, or is
+// past a limit. Trying again won't help. Any other error is the system's.
+var ErrUnreadable = errors.New("the PDF's text can't be read")
+
+// Config sets up a Reader. The zero value works.
+type Config struct {
+	// CacheDir keeps the compiled PDFium, which saves seconds at each start. It
+	// holds machine code, so only this user may write to it. The default is a
+	// folder in the user's cache folder.
+	CacheDir string
+	// MemoryBytes bounds PDFium's memory for one PDF. The default is 256 MiB.
+	MemoryBytes int64
+	// Idle is how long the child waits for another PDF. The default is 5 seconds.
+	Idle time.Duration
+}
+
+// Limits bound the reading of one PDF.
+type Limits struct {
+	Pages int           // the first so many; 0 for all
+	Bytes int           // of text; the default is 4 MiB
+	Time  time.Duration // the default is 30 seconds
+}
+
+// Text is what was read of a PDF.
+type Text struct {
+	// Pages holds valid UTF-8 without NULs, in lines parted by \n. Where a word
+	// was hyphenated across two lines, it is joined by a soft hyphen (U+00AD).
+	Pages []string
+	// Partial says that Limits.Pages or Limits.Bytes left some text unread.
+	Partial bool
+}
+
+// Reader reads one PDF at a time; other callers wait their turn.
+type Reader struct {
+	config Config
+	turn   chan struct{} // its holder owns the fields below
+	child  *child
+	idle   *time.Timer
+}
+
+// New returns a Reader. It starts nothing until there is a PDF to read.
+func New(config Config) *Reader {
+	if cache, err := os.UserCacheDir(); config.CacheDir == "" && err == nil {
+		config.CacheDir = filepath.Join(cache, "intake", "pdfium")
+	}
+	config.MemoryBytes = cmp.Or(config.MemoryBytes, 256<<20)
+	config.Idle = cmp.Or(config.Idle, 5*time.Second)
+	r := &Reader{config: config, turn: make(chan struct{}, 1)}
+	r.idle = time.AfterFunc(time.Hour, r.Close)
+	r.idle.Stop()
+	return r
+}
+
+// Read returns the text of the PDF in file. With ErrUnreadable it also returns
+// the pages that came before the fault.
+func (r *Reader) Read(ctx context.Context, file io.ReaderAt, size int64, limits Limits) (text Text, err error) {
+	select {
+	case r.turn <- struct{}{}:
+	case <-ctx.Done():
+		return text, ctx.Err()
+	}
+	defer func() { <-r.turn }()
+	r.idle.Stop()
+
+	if r.child == nil || r.child.hasEnded() {
+		if r.child, err = startChild(ctx, r.config); err != nil {
+			return text, err
+		}
+	}
+	defer r.idle.Reset(r.config.Idle)
+	limits.Bytes, limits.Time = cmp.Or(limits.Bytes, 4<<20), cmp.Or(limits.Time, 30*time.Second)
+	return r.child.read(ctx, file, size, limits)
+}
+
+// Close ends the child, once any PDF in hand is read. A later Read starts another.
+func (r *Reader) Close() {
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	if r.child != nil {
+		r.child.end()
+		r.child = nil
+	}
+}
