@@ -1,0 +1,129 @@
+package localstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// scanLimit is just under the 2 GiB that ClamAV can scan. What is unpacked from
+// a file counts towards it, so it must be well above the largest file.
+const scanLimit = 2000 << 20
+
+// ClamdOptions configures StartClamd.
+type ClamdOptions struct {
+	// Dir holds the log.
+	Dir string
+	// Signatures is a folder of ClamAV signature files.
+	Signatures string
+	// Stock leaves ClamAV's limits and alerts as shipped, so that it answers OK
+	// for content that it skipped. It is for testing that such a clamd is refused.
+	Stock bool
+	// MaxFileSize, in bytes, lowers the size beyond which a file is reported as
+	// Heuristics.Limits.Exceeded. It is for tests.
+	MaxFileSize int64
+	// MaxStreamSize, in bytes, lowers the size beyond which INSTREAM is cut off
+	// with an error. It is for tests.
+	MaxStreamSize int64
+}
+
+// Clamd is a private ClamAV daemon on a Unix socket.
+type Clamd struct {
+	service
+	opts    ClamdOptions
+	scratch string // holds the socket, the settings and the files being scanned
+}
+
+// StartClamd starts clamd and waits until it has loaded its signatures. ctx
+// bounds only the start.
+func StartClamd(ctx context.Context, opts ClamdOptions) (*Clamd, error) {
+	if !hasSignatures(opts.Signatures) {
+		return nil, fmt.Errorf("start clamd: found no signature files (.cvd, .cld, .ndb, .hdb and the like) in %q: download them with freshclam", opts.Signatures)
+	}
+	c := &Clamd{opts: opts, scratch: scratchName()}
+	c.service = service{name: "clamd", stopSignal: syscall.SIGKILL, prepare: c.command, ready: c.answers} // it has nothing to save
+	if err := c.open(ctx, opts.Dir); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Addr returns the path of clamd's socket.
+func (c *Clamd) Addr() string { return filepath.Join(c.scratch, "clamd.sock") }
+
+func (c *Clamd) command(_ context.Context, cmd *command) error {
+	program, err := findProgram("the package clamav-daemon (clamav in Homebrew)", "clamd", "/usr/sbin/clamd", "/usr/local/sbin/clamd", "/opt/homebrew/sbin/clamd")
+	if err != nil {
+		return err
+	}
+	if cmd.account, err = serviceAccount("clamav"); err != nil {
+		return err
+	}
+	signatures, err := c.shareSignatures(cmd)
+	if err != nil {
+		return err
+	}
+	if err := cmd.makeScratch(c.scratch, map[string]string{"clamd.conf": c.settings(signatures)}); err != nil {
+		return err
+	}
+	cmd.args = []string{program, "--config-file", filepath.Join(c.scratch, "clamd.conf")}
+	return cmd.account.own(c.scratch)
+}
+
+// shareSignatures lets clamd read the signatures where they are, so that it
+// notices updates. If they are closed to its account it gets a copy, as the
+// folder is not ours to open up.
+func (c *Clamd) shareSignatures(cmd *command) (string, error) {
+	source, err := filepath.Abs(c.opts.Signatures)
+	if err != nil {
+		return "", err
+	}
+	if cmd.account.canRead(source) {
+		return cmd.share(source)
+	}
+	duplicate := c.path("signatures.copy")
+	if err := copySignatures(duplicate, source); err != nil {
+		return "", fmt.Errorf("copy the signatures: %w", err)
+	}
+	return cmd.shareFolder(duplicate)
+}
+
+func (c *Clamd) settings(signatures string) string {
+	settings := fmt.Sprintf(`Foreground yes
+LocalSocket %s
+LocalSocketMode 600
+TemporaryDirectory %s
+DatabaseDirectory %s
+MaxThreads %d
+`, c.Addr(), c.scratch, signatures, max(10, 2*runtime.NumCPU()))
+	if c.opts.Stock {
+		return settings
+	}
+	return settings + fmt.Sprintf(`AlertEncrypted yes
+AlertExceedsMax yes
+StreamMaxLength %d
+MaxFileSize %d
+MaxScanSize %[2]d
+PCREMaxFileSize %[2]d
+MaxFiles 100000
+MaxScanTime 1800000
+`, cmp.Or(c.opts.MaxStreamSize, scanLimit), cmp.Or(c.opts.MaxFileSize, scanLimit))
+}
+
+func (c *Clamd) answers(ctx context.Context) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Addr())
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = io.WriteString(conn, "nPING\n")
+	reply, _ := io.ReadAll(conn)
+	return string(reply) == "PONG\n"
+}

@@ -1,0 +1,105 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+)
+
+// These ids tell our rules from the bucket owner's own.
+const (
+	corsRuleID          = "intake-browsers"
+	lifecycleRulePrefix = "intake-expire-"
+)
+
+// Ping checks that the store answers and that the bucket is there for us.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: s.bucket})
+	if httpStatus(err) == http.StatusNotFound {
+		return fmt.Errorf("object store: there is no bucket %q: create it, or check its name and the endpoint", *s.bucket)
+	}
+	return failed("reach the bucket", err)
+}
+
+// CreateBucket creates the bucket unless it exists. Credentials that may use
+// a bucket but not create one are enough when it does.
+func (s *Store) CreateBucket(ctx context.Context) error {
+	if s.Ping(ctx) == nil {
+		return nil
+	}
+	input := &s3.CreateBucketInput{Bucket: s.bucket}
+	if region := s.client.Options().Region; region != defaultRegion {
+		input.CreateBucketConfiguration = &types.CreateBucketConfiguration{LocationConstraint: types.BucketLocationConstraint(region)}
+	}
+	_, err := s.client.CreateBucket(ctx, input)
+	if hasCode(err, "BucketAlreadyOwnedByYou", "BucketAlreadyExists") {
+		return s.Ping(ctx)
+	}
+	return failed("create the bucket", err)
+}
+
+// AllowBrowsers lets pages from origins send signed requests and read the
+// ETag of the answer. Origins allowed earlier and the bucket's other CORS rules
+// stay. It returns ErrUnsupported if the store has no such rules.
+func (s *Store) AllowBrowsers(ctx context.Context, origins []string) error {
+	if len(origins) == 0 {
+		return nil
+	}
+	var rules []types.CORSRule
+	if current, err := s.client.GetBucketCors(ctx, &s3.GetBucketCorsInput{Bucket: s.bucket}); err == nil {
+		rules = current.CORSRules
+	} else if !hasCode(err, "NoSuchCORSConfiguration") {
+		return failed("read the CORS rules", err)
+	}
+	if i := slices.IndexFunc(rules, func(r types.CORSRule) bool { return aws.ToString(r.ID) == corsRuleID }); i >= 0 {
+		origins = slices.Concat(origins, rules[i].AllowedOrigins)
+		rules = slices.Delete(rules, i, i+1)
+	}
+	// Ours goes first, because only the first rule that matches applies.
+	rules = slices.Insert(rules, 0, types.CORSRule{
+		ID:             new(corsRuleID),
+		AllowedOrigins: slices.Compact(slices.Sorted(slices.Values(origins))),
+		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPut},
+		AllowedHeaders: []string{"*"},
+		ExposeHeaders:  []string{"ETag"},
+		MaxAgeSeconds:  new(int32(3600)),
+	})
+	_, err := s.client.PutBucketCors(ctx, &s3.PutBucketCorsInput{Bucket: s.bucket, CORSConfiguration: &types.CORSConfiguration{CORSRules: rules}})
+	return failed("set the CORS rules", err)
+}
+
+// ExpirePrefix has the store delete objects and unfinished multipart uploads
+// under prefix once they are days old. The bucket's other lifecycle rules stay.
+// It returns ErrUnsupported if the store has no such rules.
+func (s *Store) ExpirePrefix(ctx context.Context, prefix string, days int32) error {
+	if prefix == "" || days < 1 {
+		return errors.New("object store: an expiry rule needs a prefix and at least one day")
+	}
+	current, err := s.client.GetBucketLifecycleConfiguration(ctx, &s3.GetBucketLifecycleConfigurationInput{Bucket: s.bucket})
+	if hasCode(err, "NoSuchLifecycleConfiguration") {
+		current = &s3.GetBucketLifecycleConfigurationOutput{}
+	} else if err != nil {
+		return failed("read the lifecycle rules", err)
+	}
+	id := lifecycleRulePrefix + prefix
+	rules := slices.DeleteFunc(current.Rules, func(r types.LifecycleRule) bool { return aws.ToString(r.ID) == id })
+	rules = append(rules, types.LifecycleRule{
+		ID:                             &id,
+		Status:                         types.ExpirationStatusEnabled,
+		Filter:                         &types.LifecycleRuleFilter{Prefix: &prefix},
+		Expiration:                     &types.LifecycleExpiration{Days: &days},
+		AbortIncompleteMultipartUpload: &types.AbortIncompleteMultipartUpload{DaysAfterInitiation: &days},
+	})
+	_, err = s.client.PutBucketLifecycleConfiguration(ctx, &s3.PutBucketLifecycleConfigurationInput{
+		Bucket:                             s.bucket,
+		LifecycleConfiguration:             &types.BucketLifecycleConfiguration{Rules: rules},
+		TransitionDefaultMinimumObjectSize: current.TransitionDefaultMinimumObjectSize,
+	})
+	return failed("set the lifecycle rules", err)
+}

@@ -1,0 +1,129 @@
+// Package objectstore is the adapter for S3 and stores that speak its
+// protocol. It knows nothing of uploads, tenants or the database. Its errors
+// never hold a key, a URL or a multipart id, so they are safe to log and show.
+package objectstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+const defaultRegion = "us-east-1"
+
+// Config says where a bucket is and how to log in.
+type Config struct {
+	// Endpoint is the store's URL, addressed in path style. Empty means AWS.
+	Endpoint string
+	// PublicEndpoint is the URL at which browsers and agents reach the store,
+	// where that differs from Endpoint.
+	PublicEndpoint string
+	// Region defaults to the AWS SDK's setting, and then to us-east-1.
+	Region string
+	Bucket string
+	// With neither key, the AWS SDK's default credential chain is used.
+	AccessKey, SecretKey string
+}
+
+// Store is one bucket. It is safe for concurrent use.
+type Store struct {
+	client *s3.Client
+	signer *s3.PresignClient
+	bucket *string
+	origin string
+}
+
+// New checks cfg and returns its store, without contacting it.
+func New(ctx context.Context, cfg Config) (*Store, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	base, err := cfg.sdkConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	public := newClient(base, cmp.Or(cfg.PublicEndpoint, cfg.Endpoint))
+	origin, err := originOf(ctx, public.Options(), cfg.Bucket)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{
+		client: newClient(base, cfg.Endpoint),
+		signer: s3.NewPresignClient(public),
+		bucket: &cfg.Bucket,
+		origin: origin,
+	}, nil
+}
+
+// Origin returns the scheme and host of presigned URLs, for a content
+// security policy.
+func (s *Store) Origin() string { return s.origin }
+
+func (cfg Config) check() error {
+	if cfg.Bucket == "" {
+		return errors.New("object store: no bucket is named")
+	}
+	if (cfg.AccessKey == "") != (cfg.SecretKey == "") {
+		return errors.New("object store: give both the access key and the secret key, or neither")
+	}
+	for _, endpoint := range []string{cfg.Endpoint, cfg.PublicEndpoint} {
+		u, err := url.Parse(endpoint)
+		if endpoint != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+			return errors.New("object store: an endpoint must be http:// or https:// followed by a host")
+		}
+	}
+	return nil
+}
+
+func (cfg Config) sdkConfig(ctx context.Context) (aws.Config, error) {
+	if cfg.AccessKey != "" && cfg.Endpoint != "" {
+		// Nothing is left to look up, so AWS settings meant for other programs can't interfere.
+		return aws.Config{
+			Region:      cmp.Or(cfg.Region, defaultRegion),
+			Credentials: credentials.NewStaticCredentialsProvider(cfg.AccessKey, cfg.SecretKey, ""),
+		}, nil
+	}
+	options := []func(*config.LoadOptions) error{config.WithRegion(cfg.Region), config.WithDefaultRegion(defaultRegion)}
+	if cfg.AccessKey != "" {
+		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(cfg.AccessKey, cfg.SecretKey, "")))
+	}
+	base, err := config.LoadDefaultConfig(ctx, options...)
+	if err != nil {
+		return aws.Config{}, fmt.Errorf("object store: read the AWS settings: %w", err)
+	}
+	return base, nil
+}
+
+func newClient(base aws.Config, endpoint string) *s3.Client {
+	return s3.NewFromConfig(base, func(o *s3.Options) {
+		// By default the SDK adds checksums that many other stores refuse.
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		if endpoint != "" {
+			o.BaseEndpoint = &endpoint
+			o.UsePathStyle = true
+		}
+	})
+}
+
+func originOf(ctx context.Context, o s3.Options, bucket string) (string, error) {
+	endpoint, err := o.EndpointResolverV2.ResolveEndpoint(ctx, s3.EndpointParameters{
+		Bucket:         &bucket,
+		Region:         &o.Region,
+		Endpoint:       o.BaseEndpoint,
+		ForcePathStyle: &o.UsePathStyle,
+		UseFIPS:        new(o.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled),
+		UseDualStack:   new(o.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
+	})
+	if err != nil {
+		return "", fmt.Errorf("object store: work out the bucket's address: %w", err)
+	}
+	return endpoint.URI.Scheme + "://" + endpoint.URI.Host, nil
+}
