@@ -21,6 +21,9 @@ func (i installation) program(name string) string { return filepath.Join(i.bin, 
 // cluster in dir, or the newest one if version is empty.
 func findPostgres(ctx context.Context, dir, version string) (installation, error) {
 	all := postgresInstallations(ctx)
+	if err := ctx.Err(); err != nil {
+		return installation{}, err
+	}
 	if len(all) == 0 {
 		return installation{}, notInstalled("postgres", "the package postgresql")
 	}

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -88,17 +87,17 @@ func (s *Store) ListParts(ctx context.Context, key, id string) ([]Part, error) {
 
 // GetPart returns one stored part, or ErrNotFound, or ErrNoSuchUpload.
 func (s *Store) GetPart(ctx context.Context, key, id string, number int32) (Part, error) {
-	out, err := s.client.ListParts(ctx, &s3.ListPartsInput{
-		Bucket: s.bucket, Key: &key, UploadId: &id,
-		PartNumberMarker: new(strconv.Itoa(int(number) - 1)), MaxParts: new(int32(1)),
-	})
-	if err == nil && (len(out.Parts) == 0 || aws.ToInt32(out.Parts[0].PartNumber) != number) {
-		err = ErrNotFound
-	}
+	// Asking for one part after a marker would be cheaper, but MinIO lists
+	// nothing when the part that the marker names has not arrived yet.
+	parts, err := s.ListParts(ctx, key, id)
 	if err != nil {
-		return Part{}, failed("look up a part", err)
+		return Part{}, err
 	}
-	return partOf(out.Parts[0]), nil
+	i := slices.IndexFunc(parts, func(p Part) bool { return p.Number == number })
+	if i < 0 {
+		return Part{}, failed("look up a part", ErrNotFound)
+	}
+	return parts[i], nil
 }
 
 // CompleteMultipart joins parts, given in any order, into the object. To a

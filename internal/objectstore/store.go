@@ -9,14 +9,20 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
-const defaultRegion = "us-east-1"
+const (
+	defaultRegion = "us-east-1"
+	maxBackoff    = 200 * time.Millisecond
+)
 
 // Config says where a bucket is and how to log in.
 type Config struct {
@@ -106,6 +112,11 @@ func newClient(base aws.Config, endpoint string) *s3.Client {
 		// By default the SDK adds checksums that many other stores refuse.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		// Quick retries cover a dropped connection. Waiting out an outage is the
+		// caller's job, and must not use up a quota that later calls need.
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.MaxBackoff, r.RateLimiter = maxBackoff, ratelimit.None
+		})
 		if endpoint != "" {
 			o.BaseEndpoint = &endpoint
 			o.UsePathStyle = true
