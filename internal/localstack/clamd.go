@@ -1,20 +1,20 @@
 package localstack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 )
 
 // scanLimit is just under the 2 GiB that ClamAV can scan. What is unpacked from
 // a file counts towards it, so it must be well above the largest file.
-const scanLimit = 2000 << 20
+const scanLimit = "2000M"
 
 // ClamdOptions configures StartClamd.
 type ClamdOptions struct {
@@ -107,13 +107,20 @@ MaxThreads %d
 	}
 	return settings + fmt.Sprintf(`AlertEncrypted yes
 AlertExceedsMax yes
-StreamMaxLength %d
-MaxFileSize %d
-MaxScanSize %[2]d
-PCREMaxFileSize %[2]d
+StreamMaxLength %s
+MaxFileSize %s
+MaxScanSize %[2]s
+PCREMaxFileSize %[2]s
 MaxFiles 100000
 MaxScanTime 1800000
-`, cmp.Or(c.opts.MaxStreamSize, scanLimit), cmp.Or(c.opts.MaxFileSize, scanLimit))
+`, sizeLimit(c.opts.MaxStreamSize), sizeLimit(c.opts.MaxFileSize))
+}
+
+func sizeLimit(bytes int64) string {
+	if bytes == 0 {
+		return scanLimit
+	}
+	return strconv.FormatInt(bytes, 10)
 }
 
 func (c *Clamd) answers(ctx context.Context) bool {

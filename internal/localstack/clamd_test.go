@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,4 +86,16 @@ func TestClamdExplainsUnusableSignatures(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(opts.Signatures, "broken.ndb"), []byte("nonsense\n"), 0o644))
 	_, err = localstack.StartClamd(t.Context(), opts)
 	assert.ErrorContains(t, err, "Malformed database")
+}
+
+func TestDeployedClamdHasTheLimitsAndAlertsThatAreTested(t *testing.T) {
+	t.Parallel()
+	limits := func(path string) []string {
+		settings, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return regexp.MustCompile(`(?m)^(Alert\w+|\w*Max(Length|File|Scan)\w*) .*`).FindAllString(string(settings), -1)
+	}
+	tested := limits(filepath.Join(filepath.Dir(stacktest.Clamd(t)), "clamd.conf"))
+	require.Contains(t, tested, "AlertExceedsMax yes")
+	assert.ElementsMatch(t, tested, limits("../../deploy/clamd.conf"))
 }
