@@ -1,0 +1,175 @@
+// Package agent downloads, inspects, scans and delivers folder uploads. It runs
+// beside the output folder and only dials out: to the broker, the object store
+// and clamd. It has no database access and no cloud credentials, and knows
+// nothing of studies. job.go tells the story of one upload.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/wire"
+)
+
+// Config sets up an Agent. Every field but Output has a default.
+type Config struct {
+	// Output is the folder that files are delivered to. See InitOutput.
+	Output string
+	// Scratch holds the ZIP of each upload in hand, and the agent's identity.
+	// Agents on one machine may share it. Default: intake/scratch in the user's
+	// cache folder.
+	Scratch string
+	// Concurrency is how many uploads are in hand at once. Default 1. Each takes
+	// up to 1 GiB of Scratch.
+	Concurrency int
+	// ScanWorkers is how many files clamd is given at once, over all uploads.
+	// Default: the number of cores. More than clamd has cores gains nothing.
+	ScanWorkers int
+	// ScannerWait is how long an outage of clamd is waited out. Default 10
+	// minutes. Meanwhile the upload's search stays busy.
+	ScannerWait time.Duration
+	// DownloadWait is the same for the object store. Default 10 minutes.
+	DownloadWait time.Duration
+	// ReplyWait is how long the server has to answer before a request is sent
+	// again. Default 5 seconds; for a result, it doubles with each repeat.
+	ReplyWait time.Duration
+	// Log defaults to slog.Default().
+	Log *slog.Logger
+}
+
+// Transport is the agent's end of a broker.
+type Transport interface {
+	Receive(ctx context.Context) (broker.Command, error)
+	Call(ctx context.Context, body []byte) ([]byte, error)
+}
+
+// Agent processes uploads.
+type Agent struct {
+	config    Config
+	transport Transport
+	scanner   *clamd.Client
+	scanSlots chan struct{}
+	scratch   *scratch // set by Run
+	inHand    sync.Map // the ids of the uploads being processed
+
+	// stallAfter is how long a download may bring nothing before it is resumed.
+	stallAfter time.Duration
+	// reached is told of each checkpoint. Tests stop an agent there.
+	reached func(checkpoint)
+}
+
+// New checks the configuration. It touches no file and dials nothing.
+func New(config Config, transport Transport, scanner *clamd.Client) (*Agent, error) {
+	if config.Output == "" {
+		return nil, errors.New("the agent needs an output folder")
+	}
+	if config.Concurrency < 0 || config.ScanWorkers < 0 || min(config.ScannerWait, config.DownloadWait, config.ReplyWait) < 0 {
+		return nil, errors.New("the agent's concurrency, scan workers and waits can't be negative")
+	}
+	if config.Scratch == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("there is no default scratch folder, so name one: %w", err)
+		}
+		config.Scratch = filepath.Join(cache, "intake", "scratch")
+	}
+	config.Concurrency = cmp.Or(config.Concurrency, 1)
+	config.ScanWorkers = cmp.Or(config.ScanWorkers, runtime.GOMAXPROCS(0))
+	config.ScannerWait = cmp.Or(config.ScannerWait, 10*time.Minute)
+	config.DownloadWait = cmp.Or(config.DownloadWait, 10*time.Minute)
+	config.ReplyWait = cmp.Or(config.ReplyWait, 5*time.Second)
+	config.Log = cmp.Or(config.Log, slog.Default())
+	return &Agent{
+		config:     config,
+		transport:  transport,
+		scanner:    scanner,
+		scanSlots:  make(chan struct{}, config.ScanWorkers),
+		stallAfter: time.Minute,
+		reached:    func(checkpoint) {},
+	}, nil
+}
+
+// Run processes uploads until ctx ends, and then returns nil: what was in hand
+// resumes at the next start, or on another agent. It fails if clamd passes files
+// that it hasn't scanned, or stays out of reach at the start for ScannerWait.
+func (a *Agent) Run(ctx context.Context) error {
+	err := a.run(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (a *Agent) run(ctx context.Context) (err error) {
+	if a.scratch, err = openScratch(a.config.Scratch, a.config.Log); err != nil {
+		return fmt.Errorf("open the scratch folder: %w", err)
+	}
+	defer a.scratch.close()
+	version, err := a.probeScanner(ctx)
+	if err != nil {
+		return err
+	}
+	unfinished := a.unfinished()
+	a.config.Log.Info("agent is ready", "agent", a.scratch.agentID, "output", a.config.Output, "scanner", version)
+
+	workers, ctx := errgroup.WithContext(ctx)
+	for range a.config.Concurrency {
+		workers.Go(func() error {
+			for upload := range unfinished {
+				a.process(ctx, upload, nil)
+			}
+			return a.takeCommands(ctx)
+		})
+	}
+	return workers.Wait()
+}
+
+// unfinished yields the uploads that this agent had in hand when it stopped, and
+// those that left a journal. Claiming one resumes it or, if it has ended, leads
+// to its traces being removed.
+func (a *Agent) unfinished() <-chan wire.Upload {
+	uploads := a.scratch.remembered()
+	journaled, err := journaledUploads(a.config.Output)
+	if err != nil {
+		a.config.Log.Warn("uploads will fail until the output folder can be used", "error", err)
+	}
+	queue := make(chan wire.Upload, len(uploads)+len(journaled))
+	seen := map[wire.Upload]bool{}
+	for _, upload := range append(uploads, journaled...) {
+		if !seen[upload] {
+			seen[upload] = true
+			queue <- upload
+		}
+	}
+	close(queue)
+	return queue
+}
+
+func (a *Agent) takeCommands(ctx context.Context) error {
+	for {
+		command, err := a.transport.Receive(ctx)
+		if err != nil {
+			return fmt.Errorf("wait for work: %w", err)
+		}
+		message, err := wire.Decode(command.Body)
+		if process, ok := message.(wire.Process); ok {
+			a.process(ctx, process.Upload, &command)
+		} else {
+			a.config.Log.Warn("dropped a command that this agent doesn't know", "type", fmt.Sprintf("%T", message), "error", err)
+		}
+		// Most are settled by now. One whose Ack is lost comes again, harmlessly.
+		_ = command.Ack()
+	}
+}

@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/intake/intake/internal/wire"
+)
+
+// Delivered files are meant to be read by a web server. The umask narrows these.
+const (
+	fileMode   = 0o666
+	folderMode = 0o777
+)
+
+// A batch shares one fsync of the journal, and one of each folder. Its size
+// bounds the room that temporary files take.
+const (
+	batchFiles = reportEveryFiles
+	batchBytes = 128 << 20
+)
+
+// deliver writes the files that plan left undecided.
+func (j *job) deliver(ctx context.Context) error {
+	for rest := j.undecided(); len(rest) > 0; {
+		n, bytes := 0, int64(0)
+		for n < min(len(rest), batchFiles) && bytes < batchBytes {
+			bytes += rest[n].content.size
+			n++
+		}
+		if err := j.deliverBatch(ctx, rest[:n]); err != nil {
+			return systemFailure(wire.DeliveryFailed, err, "the output folder could not be written")
+		}
+		rest = rest[n:]
+	}
+	return nil
+}
+
+// deliverBatch makes each thing durable before the next depends on it: the
+// bytes and the pending records before the renames, and those before the
+// committed records.
+func (j *job) deliverBatch(ctx context.Context, batch []*file) error {
+	if err := j.checkSentinel(ctx); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, diskWorkers, batch, j.stage); err != nil {
+		return err
+	}
+	j.reached(atStaged)
+	if err := j.record(ctx, statePending, batch); err != nil {
+		return err
+	}
+	j.reached(atPending)
+
+	var renamed []string
+	var err error
+	for _, f := range batch {
+		if err = j.rename(ctx, f); err != nil {
+			err = systemFailure(wire.DeliveryFailed, err, quote(f.Path)+" could not be put in place")
+			break
+		}
+		renamed = append(renamed, f.StoredPath)
+		j.markDelivered(f)
+		j.reached(atRenamed)
+	}
+	// After a failure too: the report will say that these were written.
+	if err := errors.Join(err, j.syncFoldersOf(ctx, renamed)); err != nil {
+		return err
+	}
+	if err := j.record(ctx, stateCommitted, batch); err != nil {
+		return err
+	}
+	j.reached(atCommitted)
+	return nil
+}
+
+func (j *job) temporaryName(f *file) string {
+	return j.trace(temporarySuffix) + "/" + strconv.Itoa(f.number)
+}
+
+// stage copies an entry to its temporary file. It never makes the temporary
+// folder: if that has gone, another agent has taken over.
+func (j *job) stage(ctx context.Context, f *file) (err error) {
+	defer func() { err = systemFailure(wire.DeliveryFailed, err, quote(f.Path)+" could not be written") }()
+	// These are the bytes that were scanned: the payload is this agent's own
+	// file, and the entry's checksum is tested again as it is read.
+	source, err := f.entry.Open()
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := j.lease.hold(ctx); err != nil {
+		return err
+	}
+	temporary, err := j.output.OpenFile(j.temporaryName(f), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return err
+	}
+	buffer := make([]byte, min(f.content.size+1, copyBytes))
+	if _, err = io.CopyBuffer(leasedWriter{ctx, j.lease, temporary}, source, buffer); err == nil {
+		err = temporary.Sync()
+	}
+	return errors.Join(err, temporary.Close())
+}
+
+// leasedWriter writes only while the lease is live.
+type leasedWriter struct {
+	ctx   context.Context
+	lease *lease
+	file  *os.File
+}
+
+func (w leasedWriter) Write(p []byte) (int, error) {
+	if err := w.lease.hold(w.ctx); err != nil {
+		return 0, err
+	}
+	return w.file.Write(p)
+}
+
+// busyTries lets a reader of a Windows share, for about ten seconds, finish with
+// a file that can't be replaced while it is open.
+const busyTries = 8
+
+func (j *job) rename(ctx context.Context, f *file) error {
+	destination := j.destination(f.StoredPath)
+	for try := 0; ; try++ {
+		if err := j.lease.hold(ctx); err != nil {
+			return err
+		}
+		if folder := path.Dir(destination); !j.folders[folder] {
+			if err := j.output.MkdirAll(folder, folderMode); err != nil {
+				return err
+			}
+		}
+		j.reached(atRenaming)
+		err := j.output.Rename(j.temporaryName(f), destination)
+		if !errors.Is(err, syscall.EBUSY) || try == busyTries {
+			return err
+		}
+		if err := backOff(ctx, try); err != nil {
+			return err
+		}
+	}
+}
+
+// syncFoldersOf makes the names of delivered files durable, and those of the
+// folders above them. One that already existed may be a crashed run's work.
+func (j *job) syncFoldersOf(ctx context.Context, storedPaths []string) error {
+	changed := map[string]bool{}
+	for _, storedPath := range storedPaths {
+		destination := j.destination(storedPath)
+		changed[path.Dir(destination)] = true
+		for _, folder := range foldersAbove(destination) {
+			if !j.folders[folder] {
+				j.folders[folder], changed[path.Dir(folder)] = true, true
+			}
+		}
+	}
+	return inParallel(ctx, diskWorkers, slices.Collect(maps.Keys(changed)), func(_ context.Context, folder string) error {
+		return syncFolder(j.output, folder)
+	})
+}
+
+func syncFolder(output *os.Root, name string) error {
+	folder, err := output.Open(name)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	// A Windows share can't sync a folder; its server commits names by itself.
+	if err := folder.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+// delivered describes f as it will be reported once its plan is carried out.
+func (f *file) delivered() wire.File {
+	result := f.File
+	result.Outcome, result.SHA256, result.SizeBytes = f.planned, f.content.sha256, f.content.size
+	if f.keptOther {
+		result.Detail = "the search already has a different file here, which was kept: upload with replace-if-differs to replace it"
+	}
+	return result
+}
+
+func (j *job) markDelivered(f *file) {
+	f.File = f.delivered()
+	j.lease.advance(func(p *wire.Progress) { p.FilesWritten++ })
+}

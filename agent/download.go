@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/wire"
+)
+
+// copyBytes is the buffer of one download or one file being written.
+const copyBytes = 256 << 10
+
+// download leaves exactly the declared bytes in j.payload, going on from what
+// an earlier run left there.
+func (j *job) download(ctx context.Context) (err error) {
+	if j.upload.SizeBytes > schema.MaxPayloadBytes {
+		return fail(wire.LimitExceeded, nil, "the upload is over %s: split the folder", archive.FormatBytes(schema.MaxPayloadBytes))
+	}
+	if j.payload, err = j.scratch.openPayload(j.upload); err != nil {
+		return scratchFailure(err)
+	}
+	d := &download{job: j, digest: sha256.New()}
+	if d.size, err = io.Copy(d.digest, j.payload); err != nil {
+		return scratchFailure(err)
+	}
+	inherited := d.size > 0
+	err = d.complete(ctx)
+	if failure, ok := errors.AsType[*failureError](err); ok && inherited && failure.Code == wire.PayloadMismatch {
+		// Scratch isn't synced, so a power cut can spoil what was left there.
+		if err = d.rewind(); err == nil {
+			err = d.complete(ctx)
+		}
+	}
+	return err
+}
+
+func scratchFailure(err error) error {
+	return systemFailure(wire.AgentFault, err, "the agent could not keep the upload in its scratch folder")
+}
+
+// download is the state of the payload file: its size and hash so far.
+type download struct {
+	job    *job
+	size   int64
+	digest hash.Hash
+}
+
+// statusError is an answer from the object store that holds no payload.
+type statusError int
+
+func (e statusError) Error() string { return fmt.Sprintf("the object store answered HTTP %d", int(e)) }
+
+func (e statusError) refusal() bool {
+	return e < http.StatusInternalServerError && e != http.StatusRequestTimeout && e != http.StatusTooManyRequests
+}
+
+func (d *download) complete(ctx context.Context) error {
+	if err := d.fetchAll(ctx); err != nil {
+		return err
+	}
+	if want := d.job.upload.SizeBytes; d.size != want {
+		return fail(wire.PayloadMismatch, nil, "the stored ZIP is not of the %d bytes that were declared. Upload the folder again", want)
+	}
+	if hex.EncodeToString(d.digest.Sum(nil)) != d.job.upload.SHA256 {
+		return fail(wire.PayloadMismatch, nil, "the stored ZIP does not have the SHA-256 that was declared. Upload the folder again")
+	}
+	return nil
+}
+
+// fetchAll asks again for as long as it gets further, and for DownloadWait more.
+func (d *download) fetchAll(ctx context.Context) error {
+	j := d.job
+	furthest, advanced, refreshed := d.size, time.Now(), false
+	for try := 0; d.size < j.upload.SizeBytes; try++ {
+		err := d.fetch(ctx)
+		if _, final := errors.AsType[*failureError](err); final || err == nil || ctx.Err() != nil {
+			return err
+		}
+		if d.size > furthest {
+			furthest, advanced, try = d.size, time.Now(), 0
+		}
+		j.log.Warn("the download broke off", "bytes", d.size, "error", err)
+		status, answered := errors.AsType[statusError](err)
+		switch refused := answered && status.refusal(); {
+		case refused && refreshed:
+			return fail(wire.DownloadFailed, nil, "%s when asked for the upload. Ask the operator, then retry", status)
+		case refused:
+			refreshed, err = true, j.refreshURL(ctx)
+		case time.Since(advanced) > j.config.DownloadWait:
+			return fail(wire.DownloadFailed, err, "the agent got nothing from the object store for %s. Ask the operator, then retry", j.config.DownloadWait)
+		default:
+			err = backOff(ctx, try)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetch makes one request for the rest. It returns nil at the end of the
+// object, or one byte past the declared size.
+func (d *download) fetch(ctx context.Context) error {
+	ctx, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	stall := time.AfterFunc(d.job.stallAfter, func() { cut(errors.New("it stalled")) })
+	defer stall.Stop()
+
+	response, err := d.get(ctx)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	switch status := response.StatusCode; {
+	case status == http.StatusOK: // the whole object, even if a range was asked for
+		if err := d.rewind(); err != nil {
+			return err
+		}
+	case status == http.StatusRequestedRangeNotSatisfiable:
+		return nil
+	case status != http.StatusPartialContent || !strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", d.size)):
+		return statusError(status)
+	}
+	return d.save(io.LimitReader(response.Body, d.job.upload.SizeBytes-d.size+1), stall)
+}
+
+func (d *download) get(ctx context.Context) (response *http.Response, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.job.grant.URL, nil)
+	if err != nil {
+		return nil, fail(wire.DownloadFailed, nil, "the server gave the agent a malformed address for the upload. Ask the operator")
+	}
+	request.Header.Set("Accept-Encoding", "identity")
+	if d.size > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", d.size))
+	}
+	response, err = http.DefaultClient.Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return nil, withURL.Err // the URL is a credential
+	}
+	return response, err
+}
+
+func (d *download) save(body io.Reader, stall *time.Timer) error {
+	buffer := make([]byte, copyBytes)
+	for {
+		n, readErr := body.Read(buffer)
+		stall.Reset(d.job.stallAfter)
+		if _, err := d.job.payload.WriteAt(buffer[:n], d.size); err != nil {
+			return scratchFailure(err)
+		}
+		d.digest.Write(buffer[:n])
+		d.size += int64(n)
+		d.job.lease.advance(func(p *wire.Progress) { p.BytesDownloaded = max(p.BytesDownloaded, d.size) })
+		if readErr == io.EOF {
+			return nil
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+func (d *download) rewind() error {
+	d.size = 0
+	d.digest.Reset()
+	return scratchFailure(d.job.payload.Truncate(0))
+}

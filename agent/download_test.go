@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"bytes"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/wire"
+)
+
+func TestPayloadThatIsNotAsDeclaredDeliversNothing(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		spoil   func(*upload)
+		code    wire.FailureCode
+		mention string
+	}{
+		"wrong hash": {func(u *upload) { u.SHA256 = strings.Repeat("0", 64) }, wire.PayloadMismatch, "SHA-256"},
+		"shorter":    {func(u *upload) { u.SizeBytes++ }, wire.PayloadMismatch, "bytes"},
+		"longer":     {func(u *upload) { u.payload = append(u.payload, 0) }, wire.PayloadMismatch, "bytes"},
+		"over 1 GiB": {func(u *upload) { u.SizeBytes = schema.MaxPayloadBytes + 1 }, wire.LimitExceeded, "GiB"},
+		"endless": {func(u *upload) {
+			u.object = func(_ int, w http.ResponseWriter, _ *http.Request) {
+				for err := error(nil); err == nil; {
+					_, err = w.Write(u.payload)
+				}
+			}
+		}, wire.PayloadMismatch, "bytes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			u := w.upload(pdf("a.pdf"))
+			c.spoil(u)
+			w.requireFailure(w.process(u), c.code, c.mention)
+			w.requireStored()
+		})
+	}
+}
+
+func TestDownloadGoesOnByRangeAfterItIsCutOrStalls(t *testing.T) {
+	t.Parallel()
+	for _, trouble := range []string{"cut", "stall", "cut, and ranges are ignored"} {
+		t.Run(trouble, func(t *testing.T) {
+			w := parallelWorld(t)
+			entries := pdfs(5)
+			u := w.upload(entries...)
+			u.object = func(nth int, response http.ResponseWriter, request *http.Request) {
+				switch {
+				case nth == 1:
+					u.serveStart(response, 1000)
+					if trouble == "stall" {
+						<-request.Context().Done()
+					}
+				case nth == 2:
+					response.WriteHeader(http.StatusServiceUnavailable)
+				case strings.HasSuffix(trouble, "ignored"):
+					u.serveStart(response, len(u.payload))
+				default:
+					u.serveWhole(response, request)
+				}
+			}
+			require.Nil(t, w.process(u).Failure)
+			w.requireStored(entries...)
+			u.locked(func() { require.Equal(t, []string{"", "bytes=1000-", "bytes=1000-"}, u.ranges) })
+		})
+	}
+}
+
+func TestRefusedURLEarnsOneFreshClaim(t *testing.T) {
+	t.Parallel()
+	for _, stillRefused := range []bool{false, true} {
+		w := newWorld(t)
+		u := w.upload(pdf("a.pdf"))
+		u.object = func(nth int, response http.ResponseWriter, request *http.Request) {
+			if stillRefused || request.URL.Query().Get("claim") == "1" {
+				response.WriteHeader(http.StatusForbidden)
+				return
+			}
+			u.serveWhole(response, request)
+		}
+		if result := w.process(u); stillRefused {
+			w.requireFailure(result, wire.DownloadFailed, "403")
+		} else {
+			require.Equal(t, outcomes{"a.pdf": schema.OutcomeCopied}, outcomesOf(result))
+		}
+		u.locked(func() { require.Len(t, u.ranges, 2) })
+	}
+}
+
+func TestFreshClaimWithANewTokenStartsOver(t *testing.T) {
+	w := parallelWorld(t)
+	u := w.upload(pdf("a.pdf"))
+	u.object = func(nth int, response http.ResponseWriter, request *http.Request) {
+		if nth > 1 {
+			u.serveWhole(response, request)
+			return
+		}
+		u.lapse()
+		response.WriteHeader(http.StatusForbidden)
+	}
+	result := w.process(u)
+	require.Equal(t, secret+"2", result.Token)
+	require.Equal(t, outcomes{"a.pdf": schema.OutcomeCopied}, outcomesOf(result))
+}
+
+func TestStoreThatStaysDownFailsTheUploadWithoutShowingTheURL(t *testing.T) {
+	w := parallelWorld(t)
+	w.config.DownloadWait = 100 * time.Millisecond
+	u := w.upload(pdf("a.pdf"))
+	u.object = func(int, http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	w.requireFailure(w.process(u), wire.DownloadFailed, "object store")
+}
+
+func TestRestartedAgentGoesOnWithItsDownload(t *testing.T) {
+	t.Parallel()
+	for spoiled, ranges := range map[bool][]string{false: {"", "bytes=1000-"}, true: {"", "bytes=1000-", ""}} {
+		w := newWorld(t)
+		entries := pdfs(5)
+		u := w.upload(entries...)
+		u.object = func(nth int, response http.ResponseWriter, request *http.Request) {
+			if nth > 1 {
+				u.serveWhole(response, request)
+				return
+			}
+			u.serveStart(response, 1000)
+			<-request.Context().Done()
+		}
+		first, wake := w.startAndPause(u, 1, atClaimed)
+		first.stallAfter = ceiling
+		wake()
+		partial := filepath.Join(first.scratch.folderOf(u.Upload), payloadFile)
+		require.Eventually(t, func() bool { info, err := os.Stat(partial); return err == nil && info.Size() == 1000 }, ceiling, time.Millisecond)
+		first.stop()
+		if spoiled {
+			require.NoError(t, os.WriteFile(partial, bytes.Repeat([]byte{0}, 1000), 0o600))
+		}
+
+		w.start()
+		require.Nil(t, await(t, u.results).Failure)
+		w.requireStored(entries...)
+		u.locked(func() { require.Equal(t, ranges, u.ranges) })
+	}
+}

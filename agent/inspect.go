@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/pathkey"
+	"github.com/intake/intake/internal/wire"
+)
+
+// file is one entry of the ZIP, and what has become of it so far. It stays
+// withheld until a step decides otherwise, so a failure needs no tidying.
+type file struct {
+	wire.File
+	entry   *archive.Entry
+	number  int     // its place in the ZIP
+	content content // of what is to be at StoredPath, once it has scanned clean
+
+	planned   schema.Outcome
+	keptOther bool // skipped for a file that differs from the entry
+}
+
+func (f *file) settle(outcome schema.Outcome, detail string) { f.Outcome, f.Detail = outcome, detail }
+
+// undecided returns the files that are still on their way to the output.
+func (j *job) undecided() []*file {
+	var files []*file
+	for _, f := range j.files {
+		if f.Outcome == schema.OutcomeWithheld {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// inspect lists the ZIP, and judges each entry by its name and kind alone.
+func (j *job) inspect(context.Context) error {
+	zip, err := archive.OpenZip(j.payload, j.upload.SizeBytes, archive.UploadLimits)
+	if err != nil {
+		return archiveFailure(err, "the ZIP")
+	}
+	for number, entry := range zip.Entries {
+		if entry.Kind != archive.Folder && !pathkey.IsJunk(entry.Name) {
+			j.files = append(j.files, inspectEntry(number, entry))
+		}
+	}
+	if len(j.files) == 0 {
+		return fail(wire.BadArchive, nil, "the ZIP has no files in it, or only system files such as .DS_Store. Choose the folder that holds the PDFs")
+	}
+	if err := findCollisions(j.undecided()); err != nil {
+		return err
+	}
+	// What an earlier run wrote, it had scanned: these bytes, with all the others.
+	var written int32
+	for _, f := range j.undecided() {
+		if earlier, ok := j.written[f.StoredPath]; ok {
+			f.File = earlier
+			written++
+		}
+	}
+	total, toScan := int32(len(j.files)), int32(len(j.undecided()))
+	j.lease.advance(func(p *wire.Progress) {
+		p.Progress = schema.Progress{TotalFiles: total, FilesScanned: total - toScan, FilesWritten: written}
+	})
+	return nil
+}
+
+func inspectEntry(number int, entry *archive.Entry) *file {
+	stored, problem := pathkey.Stored(entry.Name)
+	f := &file{entry: entry, number: number, File: wire.File{Path: entry.Name, StoredPath: stored, Outcome: schema.OutcomeWithheld}}
+	switch {
+	case entry.Kind != archive.File:
+		f.settle(schema.OutcomeInvalid, "it is a link or a device, not a file: put the PDF itself in the folder")
+	case problem != nil:
+		f.settle(schema.OutcomeInvalid, problem.Error())
+	}
+	return f
+}
+
+func findCollisions(files []*file) error {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	var pairs []string
+	for _, collision := range pathkey.Collisions(paths) {
+		first, second := files[collision.First], files[collision.Second]
+		first.Detail, second.Detail = "collides with "+quote(second.Path), "collides with "+quote(first.Path)
+		format := "%s and %s would be stored as one file"
+		if collision.Folder {
+			format = "%s is a file, but %s needs it to be a folder"
+		}
+		pairs = append(pairs, fmt.Sprintf(format, quote(first.Path), quote(second.Path)))
+	}
+	if len(pairs) == 0 {
+		return nil
+	}
+	return fail(wire.PathCollision, nil, "%s. Rename one of each pair, and upload again", firstFew(pairs))
+}
+
+// firstFew joins as many findings as fit in a message. The report has them all.
+func firstFew(findings []string) string {
+	const few = 2
+	if more := len(findings) - few; more > 0 {
+		return fmt.Sprintf("%s; and %d more in the report", strings.Join(findings[:few], "; "), more)
+	}
+	return strings.Join(findings, "; ")
+}

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/wire"
+)
+
+// job is one claim on one upload. Each step fills in what the next ones need.
+type job struct {
+	*Agent
+	upload wire.Upload
+	grant  wire.Grant
+	lease  *lease
+	log    *slog.Logger
+	// rerun says that this agent or another has worked on the upload before.
+	rerun bool
+
+	output  *os.Root
+	written map[string]wire.File // by earlier runs, under the stored path
+	payload *os.File
+	files   []*file // every entry but junk and folders, in the ZIP's order
+	engine  string  // clamd's VERSION
+	journal *journal
+	folders map[string]bool // in the output, known to exist and to be durable
+}
+
+// work takes a claimed upload as far as it can go.
+func (j *job) work(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		j.takeOver,      // fence off earlier attempts, and learn what they wrote
+		j.checkSentinel, // is the share mounted?
+		j.download,      // to scratch, proving size and hash
+		j.inspect,       // every name, before any content
+		j.scan,          // and check; nothing is delivered if any file is infected
+		j.checkSentinel, // is it still?
+		j.beginDelivery, // make the journal and the temporary folder
+		j.plan,          // copy, replace or skip
+		j.deliver,       // by temporary file, journal and rename
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// process sees one upload through. command is nil if it is resumed unasked.
+func (a *Agent) process(ctx context.Context, upload wire.Upload, command *broker.Command) {
+	if _, duplicate := a.inHand.LoadOrStore(upload.UploadID, nil); duplicate {
+		return
+	}
+	defer a.inHand.Delete(upload.UploadID)
+
+	for err := errReclaimed; errors.Is(err, errReclaimed); {
+		j := &job{
+			Agent:   a,
+			upload:  upload,
+			log:     a.config.Log.With("upload", upload.UploadID),
+			rerun:   command == nil,
+			folders: map[string]bool{},
+		}
+		if err = j.claim(ctx, command); err == nil {
+			err = j.run(ctx)
+		}
+		j.clean(ctx, err)
+	}
+}
+
+// run works under the lease and reports the result. It returns nil once the
+// server has that result, be it a failure.
+func (j *job) run(ctx context.Context) error {
+	held, release := j.lease.keep(ctx)
+	defer release()
+	err := recovering(func() error { return j.work(held) })
+	if held.Err() != nil {
+		return context.Cause(held) // a shutdown or a refusal is no result
+	}
+	if errors.Is(err, errReclaimed) {
+		return err
+	}
+	// Not under held: once the result is stored, renewals are refused.
+	return j.finalize(ctx, err)
+}
+
+// checkpoint is a place where a crash or a pause tests a guarantee.
+type checkpoint string
+
+const (
+	atClaimed   checkpoint = "claimed"
+	atScanned   checkpoint = "scanned"
+	atBeginning checkpoint = "beginning" // about to make the journal and temporary folder
+	atBegun     checkpoint = "begun"     // made them, and not yet asked the server
+	atConfirmed checkpoint = "confirmed"
+	atStaged    checkpoint = "staged"
+	atPending   checkpoint = "pending"
+	atRenaming  checkpoint = "renaming" // past the look at the lease
+	atRenamed   checkpoint = "renamed"
+	atCommitted checkpoint = "committed"
+	atReported  checkpoint = "reported"
+	atCleaned   checkpoint = "cleaned"
+)

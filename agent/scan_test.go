@@ -1,0 +1,128 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/localstack"
+	"github.com/intake/intake/internal/localstack/stacktest"
+	"github.com/intake/intake/internal/samplepdf"
+	"github.com/intake/intake/internal/wire"
+)
+
+func TestEveryInfectedFileIsNamedAndNothingIsDelivered(t *testing.T) {
+	w := parallelWorld(t)
+	clean := pdfs(10)
+	infected := []entry{{name: "in a pdf.pdf", content: samplepdf.Infected()}, {name: "not even a pdf.pdf", content: samplepdf.EICAR()}}
+	result := w.process(w.upload(append(clean, infected...)...))
+
+	require.Nil(t, result.Failure)
+	want := all(schema.OutcomeWithheld, clean)
+	want[infected[0].name], want[infected[1].name] = schema.OutcomeInfected, schema.OutcomeInfected
+	require.Equal(t, want, outcomesOf(result))
+	require.Contains(t, strings.ToLower(result.Files[10].Detail), "eicar")
+	require.NoDirExists(t, filepath.Join(w.config.Output, "projects"))
+}
+
+func TestFilePastTheScannersLimitFailsTheUploadAndHidesNoMalware(t *testing.T) {
+	w := parallelWorld(t)
+	w.clamd = stacktest.OwnClamd(t, localstack.ClamdOptions{MaxFileSize: 1 << 20, MaxStreamSize: 3 << 20}).Addr()
+	result := w.process(w.upload(
+		entry{name: "large.pdf", content: samplepdf.Sized(1, 2<<20)},
+		entry{name: "huge.pdf", content: samplepdf.Sized(2, 6<<20)},
+		entry{name: "infected.pdf", content: samplepdf.Infected()},
+		pdf("small.pdf"),
+	))
+
+	w.requireFailure(result, wire.ScanFailed, "large.pdf", "huge.pdf")
+	require.Equal(t, outcomes{
+		"large.pdf": schema.OutcomeWithheld, "huge.pdf": schema.OutcomeWithheld,
+		"small.pdf": schema.OutcomeWithheld, "infected.pdf": schema.OutcomeInfected,
+	}, outcomesOf(result))
+	w.requireStored()
+}
+
+// switchScanner puts a link between the agents and clamd, and returns a function
+// that points it elsewhere. At "nowhere" there is an outage.
+func (w *world) switchScanner() (working string, pointAt func(socket string)) {
+	dir, err := os.MkdirTemp("", "") // short, as a socket's path must be
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	working, link := w.clamd, filepath.Join(dir, "clamd")
+	pointAt = func(socket string) {
+		require.NoError(w.t, os.Symlink(socket, link+".new"))
+		require.NoError(w.t, os.Rename(link+".new", link))
+	}
+	pointAt(working)
+	w.clamd = link
+	return working, pointAt
+}
+
+func TestScannerOutageIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	// The second meets the outage in scanning a file that is already there.
+	for _, at := range []checkpoint{atClaimed, atScanned} {
+		w := newWorld(t)
+		working, pointAt := w.switchScanner()
+		w.plant("b.pdf", samplepdf.New("older"))
+		u := w.upload(pdf("a.pdf"), pdf("b.pdf"))
+		w.start(on(1, at, func() { pointAt("nowhere") }))
+		u.dispatch()
+		w.awaitLog("waiting for the scanner")
+		pointAt(working)
+
+		result := await(t, u.results)
+		require.Nil(t, result.Failure)
+		require.Equal(t, outcomes{"a.pdf": schema.OutcomeCopied, "b.pdf": schema.OutcomeSkipped}, outcomesOf(result))
+	}
+}
+
+func TestScannerOutageThatLastsFailsTheUpload(t *testing.T) {
+	w := parallelWorld(t)
+	_, pointAt := w.switchScanner()
+	w.config.ScannerWait = 100 * time.Millisecond
+	result := w.process(w.upload(pdf("a.pdf")), on(1, atClaimed, func() { pointAt("nowhere") }))
+
+	w.requireFailure(result, wire.ScannerUnavailable, "did not answer")
+	require.Equal(t, outcomes{"a.pdf": schema.OutcomeWithheld}, outcomesOf(result))
+}
+
+func TestStockClamdIsNeverUsed(t *testing.T) {
+	t.Parallel()
+	stock := stacktest.OwnClamd(t, localstack.ClamdOptions{Stock: true}).Addr()
+
+	t.Run("at the start", func(t *testing.T) {
+		w := newWorld(t)
+		u := w.upload(pdf("a.pdf"))
+		u.dispatch()
+		a, err := New(w.config, w.broker, clamd.New(stock))
+		require.NoError(t, err)
+		require.ErrorContains(t, a.Run(t.Context()), "AlertEncrypted")
+		u.locked(func() { require.Empty(t, u.claims) })
+	})
+	t.Run("between uploads", func(t *testing.T) {
+		w := newWorld(t)
+		_, pointAt := w.switchScanner()
+		locked := entry{name: "locked.pdf", content: samplepdf.Encrypted()}
+		w.requireFailure(w.process(w.upload(locked), on(1, atClaimed, func() { pointAt(stock) })), wire.ScannerUnavailable, "trusted")
+		w.requireStored()
+	})
+	t.Run("after an outage", func(t *testing.T) {
+		w := newWorld(t)
+		_, pointAt := w.switchScanner()
+		w.plant("a.pdf", samplepdf.Encrypted())
+		u := w.upload(pdf("a.pdf"))
+		w.start(on(1, atScanned, func() { pointAt("nowhere") }))
+		u.dispatch()
+		w.awaitLog("waiting for the scanner")
+		pointAt(stock)
+		w.requireFailure(await(t, u.results), wire.ScannerUnavailable, "trusted")
+	})
+}

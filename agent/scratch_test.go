@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"archive/zip"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/localstack/stacktest"
+	"github.com/intake/intake/internal/wire"
+)
+
+func mustOpenScratch(t *testing.T, root string) *scratch {
+	s, err := openScratch(root, slog.Default())
+	require.NoError(t, err)
+	t.Cleanup(s.close)
+	return s
+}
+
+func TestLiveAgentsHaveTheirOwnIdentitiesAndARestartKeepsOne(t *testing.T) {
+	root := t.TempDir()
+	first, second := mustOpenScratch(t, root), mustOpenScratch(t, root)
+	require.NotEqual(t, first.agentID, second.agentID)
+	first.close()
+	require.Equal(t, first.agentID, mustOpenScratch(t, root).agentID)
+}
+
+func TestOnlyScratchFoldersThatAreUnlockedAndADayOldAreRemoved(t *testing.T) {
+	root := t.TempDir()
+	lockedOld, freeOld, freeYoung, freeNew := mustOpenScratch(t, root), mustOpenScratch(t, root), mustOpenScratch(t, root), mustOpenScratch(t, root)
+	foreign := filepath.Join(root, "agent-smith")
+	require.NoError(t, os.Mkdir(foreign, 0o755))
+	for dir, hours := range map[string]time.Duration{lockedOld.dir: 25, freeOld.dir: 25, freeYoung.dir: 23, foreign: 25} {
+		require.NoError(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-hours*time.Hour)))
+	}
+	freeOld.close()
+	freeYoung.close()
+	freeNew.close()
+
+	require.Equal(t, freeNew.agentID, mustOpenScratch(t, root).agentID)
+	require.NoDirExists(t, freeOld.dir)
+	for _, kept := range []string{lockedOld.dir, freeYoung.dir, foreign} {
+		require.DirExists(t, kept)
+	}
+}
+
+func TestAgentGoesOnWhenItsScratchIsWiped(t *testing.T) {
+	w := parallelWorld(t)
+	result := w.process(w.upload(pdf("a.pdf")), on(1, atClaimed, func() { _ = os.RemoveAll(w.config.Scratch) }))
+	require.Equal(t, outcomes{"a.pdf": schema.OutcomeCopied}, outcomesOf(result))
+}
+
+// clamdVariable gives a child of the test binary its parent's clamd.
+const clamdVariable = "INTAKE_TEST_CLAMD"
+
+// The kernel really refuses the writes, in a child whose files may not pass 1 MiB.
+func TestFullDiskIsReportedAsSuchAndLeavesNoPartOfAFile(t *testing.T) {
+	if os.Getenv(clamdVariable) == "" {
+		child := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), clamdVariable+"="+stacktest.Clamd(t))
+		output, err := child.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		require.Contains(t, string(output), "--- PASS: "+t.Name())
+		return
+	}
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: 1 << 20}))
+	large := entry{name: "large.pdf", content: append([]byte("%PDF-"), make([]byte, 2<<20)...)}
+	w := newWorld(t)
+	w.requireFailure(w.process(w.upload(large)), wire.DiskFull, "scratch")
+
+	large.method = zip.Deflate // now the ZIP fits, and the file doesn't
+	first := pdfs(batchFiles)
+	result := w.process(w.upload(append(first, large)...))
+	w.requireFailure(result, wire.DiskFull, "large.pdf")
+	want := all(schema.OutcomeCopied, first)
+	want[large.name] = schema.OutcomeWithheld
+	require.Equal(t, want, outcomesOf(result))
+	w.requireStored(first...)
+}

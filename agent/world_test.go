@@ -1,0 +1,284 @@
+package agent
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/localstack/stacktest"
+	"github.com/intake/intake/internal/pathkey"
+	"github.com/intake/intake/internal/samplepdf"
+	"github.com/intake/intake/internal/wire"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+// secret stands for a URL's signature, and is in every token.
+const secret = "s3cr3t"
+
+// ceiling is a wait that only a broken agent uses up.
+const ceiling = 2 * time.Minute
+
+// world is all that surrounds the agents of one test: a search, an output
+// folder, an object store, and the server's end of the broker.
+type world struct {
+	t      testing.TB
+	config Config
+	clamd  string
+	broker *broker.InProcess
+	store  *httptest.Server
+	search wire.Upload // the ids that every upload shares
+
+	mu      sync.Mutex
+	uploads map[uuid.UUID]*upload
+	logs    bytes.Buffer
+}
+
+func newWorld(t testing.TB) *world {
+	w := &world{
+		t:       t,
+		clamd:   os.Getenv(clamdVariable),
+		broker:  broker.NewInProcess(),
+		search:  wire.Upload{OrgID: uuid.New(), ProjectID: uuid.New(), SearchID: uuid.New()},
+		uploads: map[uuid.UUID]*upload{},
+	}
+	if w.clamd == "" {
+		w.clamd = stacktest.Clamd(t)
+	}
+	w.config = Config{
+		Output:    filepath.Join(t.TempDir(), "output"),
+		Scratch:   t.TempDir(),
+		ReplyWait: 500 * time.Millisecond,
+		Log:       slog.New(slog.NewTextHandler(w, nil)),
+	}
+	require.NoError(t, InitOutput(w.config.Output))
+	w.store = httptest.NewServer(http.HandlerFunc(w.serveObject))
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = w.broker.Serve(t.Context(), w.handle) })
+	t.Cleanup(func() {
+		serving.Wait()
+		w.store.Close()
+		assert.NotContains(t, w.logged(), secret)
+		if t.Failed() {
+			t.Log(w.logged())
+		}
+	})
+	return w
+}
+
+// parallelWorld is newWorld for a test that may run beside others.
+func parallelWorld(t *testing.T) *world {
+	t.Parallel()
+	return newWorld(t)
+}
+
+func (w *world) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.logs.Write(p)
+}
+
+func (w *world) logged() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.logs.String()
+}
+
+func (w *world) awaitLog(text string) {
+	w.t.Helper()
+	require.Eventually(w.t, func() bool { return strings.Contains(w.logged(), text) }, ceiling, 5*time.Millisecond)
+}
+
+func await[T any](t testing.TB, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(ceiling):
+		t.Fatal("nothing arrived")
+	}
+	return value
+}
+
+// running is an agent at work.
+type running struct {
+	*Agent
+	cancel  func()
+	stop    func()        // and wait
+	cleaned chan struct{} // a value for each job that has ended
+}
+
+// start runs an agent, which calls each hook at every checkpoint.
+func (w *world) start(hooks ...func(checkpoint)) *running {
+	a, err := New(w.config, w.broker, clamd.New(w.clamd))
+	require.NoError(w.t, err)
+	ctx, cancel := context.WithCancel(w.t.Context())
+	var run sync.WaitGroup
+	r := &running{Agent: a, cancel: cancel, stop: func() { cancel(); run.Wait() }, cleaned: make(chan struct{}, 100)}
+	a.stallAfter = 2 * time.Second
+	a.reached = func(at checkpoint) {
+		for _, hook := range hooks {
+			hook(at)
+		}
+		if at == atCleaned {
+			r.cleaned <- struct{}{}
+		}
+	}
+	run.Go(func() { assert.NoError(w.t, a.Run(ctx)) })
+	w.t.Cleanup(r.stop)
+	return r
+}
+
+// on returns a hook that acts the nth time that a checkpoint is reached.
+func on(nth int, at checkpoint, act func()) func(checkpoint) {
+	return func(reached checkpoint) {
+		if reached == at {
+			if nth--; nth == 0 {
+				act()
+			}
+		}
+	}
+}
+
+// startAndPause dispatches u to a new agent, and returns once that stands still
+// at a checkpoint. Until it is woken, it is as good as crashed.
+func (w *world) startAndPause(u *upload, nth int, at checkpoint) (r *running, wake func()) {
+	paused := make(chan struct{})
+	asleep, wake := context.WithCancel(w.t.Context())
+	r = w.start(on(nth, at, func() { close(paused); <-asleep.Done() }))
+	u.dispatch()
+	await(w.t, paused)
+	return r, wake
+}
+
+// process has a new agent see u through, and checks that it tidied up.
+func (w *world) process(u *upload, hooks ...func(checkpoint)) wire.Finalize {
+	w.t.Helper()
+	r := w.start(hooks...)
+	defer r.stop()
+	u.dispatch()
+	result := await(w.t, u.results)
+	require.Eventually(w.t, func() bool { _, busy := r.inHand.Load(u.UploadID); return !busy }, ceiling, time.Millisecond)
+	r.stop()
+	require.Empty(w.t, w.traces())
+	require.NoDirExists(w.t, r.scratch.folderOf(u.Upload))
+	return result
+}
+
+func (w *world) traces() []string {
+	traces, err := filepath.Glob(filepath.Join(w.config.Output, workFolder, "*"))
+	require.NoError(w.t, err)
+	return traces
+}
+
+func (w *world) path(storedPath string) string {
+	return filepath.Join(w.config.Output, pathkey.SearchFolder(w.search.ProjectID.String(), w.search.SearchID.String()), storedPath)
+}
+
+func (w *world) plant(storedPath string, content []byte) {
+	require.NoError(w.t, os.MkdirAll(filepath.Dir(w.path(storedPath)), 0o755))
+	require.NoError(w.t, os.WriteFile(w.path(storedPath), content, 0o644))
+}
+
+// requireStored checks every file of the search, by its hash.
+func (w *world) requireStored(want ...entry) {
+	w.t.Helper()
+	wanted, found := map[string]string{}, map[string]string{}
+	for _, e := range want {
+		wanted[w.path(e.name)] = hashOf(e.content)
+	}
+	_ = filepath.WalkDir(w.path(""), func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() {
+			content, err := os.ReadFile(path)
+			require.NoError(w.t, err)
+			found[path] = hashOf(content)
+		}
+		return nil
+	})
+	require.Equal(w.t, wanted, found)
+}
+
+// requireFailure checks a failure, and that it gives away nothing of the host.
+func (w *world) requireFailure(result wire.Finalize, code wire.FailureCode, mentions ...string) {
+	w.t.Helper()
+	require.NotNil(w.t, result.Failure)
+	require.Equal(w.t, code, result.Failure.Code, result.Failure.Message)
+	for _, mention := range mentions {
+		require.Contains(w.t, result.Failure.Message, mention)
+	}
+	for _, private := range []string{w.config.Output, w.config.Scratch, w.clamd, "127.0.0.1", secret, "projects/"} {
+		require.NotContains(w.t, fmt.Sprint(result.Failure, result.Files), private)
+	}
+}
+
+type outcomes = map[string]schema.Outcome
+
+func outcomesOf(result wire.Finalize) outcomes {
+	found := outcomes{}
+	for _, f := range result.Files {
+		found[f.Path] = f.Outcome
+	}
+	return found
+}
+
+func all(outcome schema.Outcome, entries []entry) outcomes {
+	want := outcomes{}
+	for _, e := range entries {
+		want[e.name] = outcome
+	}
+	return want
+}
+
+func hashOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// entry is a member of a test's ZIP.
+type entry struct {
+	name    string
+	content []byte
+	mode    fs.FileMode
+	method  uint16
+}
+
+func pdf(name string) entry { return entry{name: name, content: samplepdf.New(name)} }
+
+func pdfs(n int) []entry {
+	entries := make([]entry, n)
+	for i := range entries {
+		entries[i] = pdf(fmt.Sprintf("folder%d/%d.pdf", i%3, i))
+	}
+	return entries
+}
+
+func zipOf(t testing.TB, entries ...entry) []byte {
+	var payload bytes.Buffer
+	archive := zip.NewWriter(&payload)
+	for _, e := range entries {
+		header := &zip.FileHeader{Name: e.name, Method: e.method}
+		header.SetMode(cmp.Or(e.mode, 0o644))
+		member, err := archive.CreateHeader(header)
+		require.NoError(t, err)
+		_, err = member.Write(e.content)
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	return payload.Bytes()
+}
