@@ -296,6 +296,62 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 	return i, err
 }
 
+const getLeasedUpload = `-- name: GetLeasedUpload :one
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now()
+`
+
+func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
+	row := q.db.QueryRow(ctx, getLeasedUpload, id)
+	var i Upload
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.ProjectID,
+		&i.SearchID,
+		&i.Status,
+		&i.Revision,
+		&i.ConflictPolicy,
+		&i.SizeBytes,
+		&i.SHA256,
+		&i.PartSize,
+		&i.PartCount,
+		&i.RetryOf,
+		&i.CreatedBy,
+		&i.CreatedByName,
+		&i.CreatedAt,
+		&i.MultipartID,
+		&i.LeaseExpiresAt,
+		&i.LatestURLExpiresAt,
+		&i.VerifiedParts,
+		&i.CompletionToken,
+		&i.CompletionExpiresAt,
+		&i.CompletionDoubtUntil,
+		&i.AbortCommandID,
+		&i.CleanupNotBefore,
+		&i.SweepToken,
+		&i.SweepStartedAt,
+		&i.SweepExpiresAt,
+		&i.FirstAbsentAt,
+		&i.AgentID,
+		&i.ClaimToken,
+		&i.Claims,
+		&i.ClaimableAt,
+		&i.WorkDone,
+		&i.ProgressedAt,
+		&i.FilesScanned,
+		&i.FilesWritten,
+		&i.FilesTotal,
+		&i.EndsAs,
+		&i.FailureReason,
+		&i.Scanner,
+		&i.Counts,
+		&i.InfectedFiles,
+		&i.CompletedAt,
+	)
+	return i, err
+}
+
 const getLiveUpload = `-- name: GetLiveUpload :one
 SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND completed_at IS NULL
 `
@@ -428,17 +484,6 @@ func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
 		&i.CompletedAt,
 	)
 	return i, err
-}
-
-const leaseIsLive = `-- name: LeaseIsLive :one
-SELECT (status = 'uploading' AND lease_expires_at > now())::boolean FROM uploads WHERE id = $1
-`
-
-func (q *Queries) LeaseIsLive(ctx context.Context, id uuid.UUID) (bool, error) {
-	row := q.db.QueryRow(ctx, leaseIsLive, id)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const listUploads = `-- name: ListUploads :many

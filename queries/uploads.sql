@@ -11,6 +11,9 @@ RETURNING *;
 -- name: GetUpload :one
 SELECT * FROM uploads WHERE id = @id;
 
+-- name: GetLeasedUpload :one
+SELECT * FROM uploads WHERE id = @id AND status = 'uploading' AND lease_expires_at > now();
+
 -- name: GetLiveUpload :one
 SELECT * FROM uploads WHERE search_id = @search_id AND completed_at IS NULL;
 
@@ -71,6 +74,3 @@ SET status = 'aborting', revision = revision + 1, ends_as = @ends_as::text, fail
     cleanup_not_before = greatest(now(), latest_url_expires_at) + @part_request_max::interval
 WHERE id = @id AND status = 'uploading' AND (sqlc.narg(command_id)::text IS NOT NULL OR lease_expires_at <= now())
 RETURNING *;
-
--- name: LeaseIsLive :one
-SELECT (status = 'uploading' AND lease_expires_at > now())::boolean FROM uploads WHERE id = @id;

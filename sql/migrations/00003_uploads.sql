@@ -62,7 +62,7 @@ CREATE TABLE uploads (
     completed_at   timestamptz,
 
     UNIQUE (org_id, id),
-    FOREIGN KEY (org_id, project_id, search_id) REFERENCES searches (org_id, project_id, id) ON DELETE CASCADE,
+    CONSTRAINT uploads_search FOREIGN KEY (org_id, project_id, search_id) REFERENCES searches (org_id, project_id, id) ON DELETE CASCADE,
     FOREIGN KEY (org_id, created_by) REFERENCES users (org_id, id),
     FOREIGN KEY (org_id, retry_of) REFERENCES uploads (org_id, id),
     CONSTRAINT ended_as_decided CHECK (CASE

@@ -1,0 +1,64 @@
+package upload
+
+import (
+	"context"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/wire"
+)
+
+// When the server gives up on the agents.
+const (
+	maxUnclaimed = 12 * time.Hour
+	maxClaims    = 5
+	maxStall     = time.Hour
+)
+
+const maybeWritten = "; some files may have been written, but no study was linked"
+
+// Dispatch returns the command to publish for an upload that an agent could
+// claim now, and how long to wait before offering it again. It returns nil if
+// there is nothing to offer, having failed an upload that agents never finish.
+func (s *Service) Dispatch(ctx context.Context, ref Ref) (command *wire.Process, again time.Duration, err error) {
+	err = s.db.InTenant(ctx, ref.as("dispatch"), func(tx *db.Tx) error {
+		locked, err := tx.LockUpload(ctx, ref.UploadID)
+		row := locked.Upload
+		if err != nil || !withAgents(row) || row.ClaimableAt.After(locked.Now) {
+			return err
+		}
+		switch waited := locked.Now.Sub(*row.ClaimableAt); {
+		case row.Claims >= maxClaims:
+			return giveUp(ctx, tx, row, "too-many-attempts: five agents began this upload and none finished it; ask the operator to read their logs")
+		case waited >= maxUnclaimed:
+			return giveUp(ctx, tx, row, "unclaimed: no agent took this upload for 12 hours; ask the operator to start one, then retry")
+		default:
+			// The gaps grow, so that a day without agents doesn't fill the queue.
+			command, again = &wire.Process{Upload: described(row)}, min(max(waited/4, s.timings.SweepInterval), 10*s.timings.SweepInterval)
+			return nil
+		}
+	})
+	if db.NoRow(err) {
+		err = nil
+	}
+	return command, again, err
+}
+
+// giveUp fails an upload without an agent's result.
+func giveUp(ctx context.Context, tx *db.Tx, row db.Upload, reason string) error {
+	if row.Claims > 0 {
+		reason += maybeWritten
+	}
+	row, err := tx.FailProcessing(ctx, db.FailProcessingParams{ID: row.ID, Revision: row.Revision, FailureReason: reason})
+	return follow(ctx, tx, row, err)
+}
+
+// withAgents reports whether an upload is waiting for an agent, or in one's hands.
+func withAgents(row db.Upload) bool {
+	return row.Status == schema.UploadUploaded || row.Status == schema.UploadScanning || row.Status == schema.UploadCopying
+}
+
+func described(row db.Upload) wire.Upload {
+	return wire.Upload{OrgID: row.OrgID, ProjectID: row.ProjectID, SearchID: row.SearchID, UploadID: row.ID, SizeBytes: row.SizeBytes, SHA256: row.SHA256}
+}

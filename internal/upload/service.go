@@ -1,0 +1,61 @@
+// Package upload owns folder uploads: the protocol that clients speak, the jobs
+// that follow, and the server's half of the work with agents. Every move is one
+// compare-and-swap in queries/, committed with the job that it calls for and
+// before any effect on storage. It knows neither HTTP nor AMQP.
+package upload
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/objectstore"
+)
+
+// Timings are the upload protocol's settings. Each field is a flag of the server.
+type Timings struct {
+	UploadLease      time.Duration `default:"20m" help:"How long an upload waits for a heartbeat or a verified part. Longer lets a client sleep longer, but a dead one blocks its search as long."`
+	Heartbeat        time.Duration `default:"60s" help:"How often clients are told to send a heartbeat. It must be shorter than --upload-lease."`
+	PartURLTTL       time.Duration `default:"5m" name:"part-url-ttl" help:"How long a signed part request may wait to start. An aborted upload blocks its search for up to this much longer."`
+	PartRequestMax   time.Duration `default:"600s" help:"How long clients may let a part request last; 600s suits 256 kbit/s. An aborted upload blocks its search for this long."`
+	CompletionClaim  time.Duration `default:"180s" help:"How long one worker holds an upload for a storage call, and so how long a crash delays it. It must outlast --storage-timeout."`
+	StorageTimeout   time.Duration `default:"120s" help:"How long a call to the object store may take. Completing a 1 GiB upload must fit."`
+	SweepInterval    time.Duration `default:"30s" help:"How often sweepers run, and the least gap between the two observations that end an abort."`
+	ProcessingLease  time.Duration `default:"2m" help:"How long an agent's claim lasts without progress reports, and so how long a crashed agent delays an upload."`
+	StagingRetention time.Duration `default:"168h" help:"How long a finished upload's ZIP stays in the bucket."`
+}
+
+// Validate refuses timings under which the protocol would be unsafe.
+func (t Timings) Validate() error {
+	for flag, value := range map[string]time.Duration{
+		"upload-lease": t.UploadLease, "heartbeat": t.Heartbeat, "part-url-ttl": t.PartURLTTL, "part-request-max": t.PartRequestMax,
+		"completion-claim": t.CompletionClaim, "storage-timeout": t.StorageTimeout, "sweep-interval": t.SweepInterval,
+		"processing-lease": t.ProcessingLease, "staging-retention": t.StagingRetention,
+	} {
+		if value < time.Second {
+			return fmt.Errorf("--%s is %s: it must be at least 1s", flag, value)
+		}
+	}
+	if t.CompletionClaim <= t.StorageTimeout {
+		return errors.New("--completion-claim must be longer than --storage-timeout, or two workers could complete one upload at once")
+	}
+	if t.Heartbeat >= t.UploadLease {
+		return errors.New("--heartbeat must be shorter than --upload-lease, or a lease could lapse between two heartbeats")
+	}
+	return nil
+}
+
+// Service is the upload domain.
+type Service struct {
+	db      *db.DB
+	store   *objectstore.Store
+	timings Timings
+	log     *slog.Logger
+}
+
+// New returns the service.
+func New(d *db.DB, store *objectstore.Store, timings Timings, log *slog.Logger) *Service {
+	return &Service{db: d, store: store, timings: timings, log: log}
+}

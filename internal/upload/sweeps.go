@@ -1,0 +1,81 @@
+package upload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+)
+
+// SweepLeases aborts every upload whose client has been silent for a whole lease.
+func (s *Service) SweepLeases(ctx context.Context) error {
+	due, err := s.db.Shared().ListLapsedUploads(ctx)
+	return forEach(due, err, func(ref Ref) error {
+		return s.db.InTenant(ctx, ref.as("lease-sweep"), func(tx *db.Tx) error {
+			row, err := tx.BeginAbort(ctx, db.BeginAbortParams{
+				ID: ref.UploadID, EndsAs: string(schema.UploadAbandoned), PartRequestMax: s.timings.PartRequestMax,
+				FailureReason: new("lease-expired: the server heard nothing from the client for too long; upload again"),
+			})
+			return follow(ctx, tx, row, err)
+		})
+	})
+}
+
+// Reconcile enqueues a job for each live upload that has neither a job nor a
+// lease: its agent has gone quiet, its job died with a process, or River
+// discarded it. A job that was only slow is safe beside its twin.
+func (s *Service) Reconcile(ctx context.Context) error {
+	due, err := s.db.Shared().ListUnattendedUploads(ctx, 2*s.timings.SweepInterval)
+	return forEach(due, err, func(ref Ref) error {
+		return s.db.InTenant(ctx, ref.as("reconciler"), func(tx *db.Tx) error {
+			row, err := tx.GetUpload(ctx, ref.UploadID)
+			if err != nil || jobFor(row) == nil {
+				return err
+			}
+			s.log.InfoContext(ctx, "taking up an unattended upload", "upload", row.ID, "status", row.Status)
+			return tx.Enqueue(ctx, jobFor(row))
+		})
+	})
+}
+
+// DeleteExpiredPayloads deletes the ZIPs of uploads that ended longer ago than
+// the retention period.
+func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
+	due, err := s.db.Shared().ListExpiredPayloads(ctx, s.timings.StagingRetention)
+	return forEach(due, err, func(ref Ref) error {
+		actor := ref.as("retention")
+		staged, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (db.StagedPayload, error) { return tx.GetStagedPayload(ctx, ref.UploadID) })
+		if err != nil {
+			return err
+		}
+		call, cancel := s.storageCall(ctx)
+		defer cancel()
+		key := stagingKey(staged.ProjectID, staged.SearchID, staged.UploadID)
+		if _, err := s.abortMultiparts(call, key); err != nil {
+			return err
+		}
+		if err := s.store.Delete(call, key); err != nil {
+			return err
+		}
+		return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ForgetStagedPayload(ctx, ref.UploadID) })
+	})
+}
+
+// forEach does something to each due upload, so that one's fault holds up no
+// other. One that is no longer due by its turn is no fault.
+func forEach[Row ~struct{ OrgID, ID uuid.UUID }](due []Row, err error, do func(Ref) error) error {
+	if err != nil {
+		return fmt.Errorf("find due uploads: %w", err)
+	}
+	for _, row := range due {
+		ids := struct{ OrgID, ID uuid.UUID }(row)
+		if failed := do(Ref{OrgID: ids.OrgID, UploadID: ids.ID}); failed != nil && !db.NoRow(failed) {
+			err = errors.Join(err, fmt.Errorf("upload %s: %w", ids.ID, failed))
+		}
+	}
+	return err
+}
