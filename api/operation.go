@@ -1,0 +1,124 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/intake/intake/internal/access"
+)
+
+// The prefixes whose {p} and {s} are authorized before a handler runs.
+const (
+	inProject = "/api/projects/{p}"
+	inSearch  = inProject + "/searches/{s}"
+)
+
+const bodyTimeout = time.Minute
+
+// public is the policy of an operation that needs no credential.
+var public = access.Policy{Name: "Public"}
+
+// operation describes one route.
+type operation struct {
+	id      string
+	route   string // "METHOD /path"
+	policy  access.Policy
+	summary string
+
+	status  int   // of success; 200, or 204 with no body, if unset
+	maxBody int64 // 1 MiB if unset
+	// adjust, if set, completes the description where the types can't.
+	adjust func(*huma.Operation)
+}
+
+// group registers operations under one tag.
+type group struct {
+	*API
+	tag string
+	// gate, if set, may refuse a request that has been authorized.
+	gate func() error
+}
+
+type (
+	noInput          struct{}
+	withBody[T any]  struct{ Body T }
+	scopeKey         struct{}
+	handler[I, O any] func(context.Context, access.Scope, *I) (O, error)
+)
+
+// answer registers an operation that answers with JSON.
+func answer[I, O any](g group, op operation, handle handler[I, O]) {
+	register(g, op, func(ctx context.Context, scope access.Scope, in *I) (*withBody[O], error) {
+		out, err := handle(ctx, scope, in)
+		return &withBody[O]{out}, err
+	})
+}
+
+// perform registers an operation that answers with no body.
+func perform[I any](g group, op operation, handle func(context.Context, access.Scope, *I) error) {
+	register(g, op, func(ctx context.Context, scope access.Scope, in *I) (*struct{}, error) { return nil, handle(ctx, scope, in) })
+}
+
+// register adds an operation whose output Huma reads headers or a stream from.
+// The caller is admitted before the body is read.
+func register[I, O any](g group, op operation, handle handler[I, *O]) {
+	method, path, _ := strings.Cut(op.route, " ")
+	described := huma.Operation{
+		OperationID: op.id, Method: method, Path: path, Summary: op.summary, Tags: []string{g.tag},
+		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, BodyReadTimeout: bodyTimeout,
+		Extensions: map[string]any{"x-policy": op.policy.Name},
+	}
+	for _, id := range [][2]string{{"p", "The project's id."}, {"s", "The search's id."}} {
+		if strings.Contains(path, "{"+id[0]+"}") {
+			described.Parameters = append(described.Parameters, &huma.Param{
+				Name: id[0], In: "path", Required: true, Description: id[1], Schema: &huma.Schema{Type: huma.TypeString, Format: "uuid"},
+			})
+		}
+	}
+	if op.policy.Name != public.Name {
+		described.Security = []map[string][]string{{"token": {}}, {"session": {}}}
+		described.Middlewares = huma.Middlewares{g.admitting(op.policy)}
+	}
+	if op.adjust != nil {
+		op.adjust(&described)
+	}
+	huma.Register(g.huma, described, func(ctx context.Context, in *I) (*O, error) {
+		scope, _ := ctx.Value(scopeKey{}).(access.Scope)
+		out, err := handle(ctx, scope, in)
+		if err != nil {
+			return nil, g.problemFor(ctx, op.id, err)
+		}
+		return out, nil
+	})
+}
+
+func (g group) admitting(policy access.Policy) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		scope, err := g.admit(r, policy)
+		if err == nil && g.gate != nil {
+			err = g.gate()
+		}
+		if err != nil {
+			writeProblem(w, g.problemFor(r.Context(), ctx.Operation().OperationID, err))
+			return
+		}
+		next(huma.WithValue(ctx, scopeKey{}, scope))
+	}
+}
+
+// streams describes an operation whose answer is a stream of the given media type.
+func streams(mediaType, description string) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		op.Responses = map[string]*huma.Response{"200": {
+			Description: cmp.Or(description, http.StatusText(http.StatusOK)),
+			Content:     map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
+		}}
+	}
+}

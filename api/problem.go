@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/tracing"
+)
+
+// Huma's settings for these are global.
+func init() {
+	huma.NewError = humaProblem
+	huma.DefaultArrayNullable = false
+}
+
+// humaProblem gives Huma's own refusals the shape of ours. It leaves out the
+// offending values, which may be secrets.
+func humaProblem(status int, message string, causes ...error) huma.StatusError {
+	const mostCauses = 5
+	var said []string
+	for _, cause := range causes[:min(len(causes), mostCauses)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			said = append(said, detail.Location+": "+detail.Message)
+		}
+	}
+	if len(said) > 0 {
+		message = strings.Join(said, "; ")
+	}
+	code := schema.CodeBadRequest
+	switch {
+	case status == http.StatusUnprocessableEntity:
+		code = schema.CodeInvalidInput
+	case status == http.StatusRequestEntityTooLarge:
+		code = schema.CodeBodyTooLarge
+	case status >= http.StatusInternalServerError:
+		code = schema.CodeInternal
+	}
+	return &schema.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: message}
+}
+
+// problemFor decides what a client is told of err. A fault of ours is logged
+// under a trace id, and only that id is told.
+func (a *API) problemFor(ctx context.Context, operation string, err error) *schema.Problem {
+	problem, told := errors.AsType[*schema.Problem](err)
+	switch {
+	case told:
+	case db.BadText(err):
+		problem = schema.Refuse(schema.CodeInvalidInput, "a text holds NUL, or bytes that aren't UTF-8: remove them")
+	case db.Unreachable(err):
+		problem = schema.Refuse(schema.CodeUnavailable, "a service that intake needs isn't answering: try again shortly")
+	default:
+		problem = schema.Refuse(schema.CodeInternal, "intake could not do this: its operator can find the cause in the log, under trace %s", tracing.ID(ctx))
+	}
+	if problem.Status >= http.StatusInternalServerError && ctx.Err() == nil {
+		a.Log.ErrorContext(ctx, "a request failed", "operation", operation, "trace", tracing.ID(ctx), "error", err)
+	}
+	return problem
+}
+
+func writeProblem(w http.ResponseWriter, problem *schema.Problem) {
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	writeJSON(w, problem.Status, problem.ContentType(""), problem)
+}
+
+func writeJSON(w http.ResponseWriter, status int, contentType string, body any) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}

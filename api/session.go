@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/access"
+)
+
+type withCookie struct {
+	Cookie http.Cookie `header:"Set-Cookie"`
+}
+
+func (a *API) mountSession() {
+	g := group{API: a, tag: "Session"}
+
+	answer(g, operation{id: "get-me", route: "GET /api/me", policy: access.SignedIn, summary: "Describe the caller"},
+		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Me, error) { return a.Access.Me(ctx, scope.Caller) })
+
+	register(g, operation{id: "sign-in", route: "POST /api/session", policy: public, summary: "Trade an API token for a session cookie"},
+		func(ctx context.Context, _ access.Scope, in *withBody[schema.SignIn]) (*withCookie, error) {
+			secret, err := a.Access.SignIn(ctx, strings.TrimSpace(in.Body.Token))
+			return &withCookie{a.cookie(secret)}, err
+		})
+
+	register(g, operation{id: "sign-out", route: "DELETE /api/session", policy: access.SignedIn, summary: "End the browser's session"},
+		func(ctx context.Context, scope access.Scope, _ *noInput) (*withCookie, error) {
+			return &withCookie{a.cookie("")}, a.Access.SignOut(ctx, scope.Caller)
+		})
+
+	answer(g, operation{id: "create-sign-in-link", route: "POST /api/session/links", policy: access.SignedIn, status: http.StatusCreated, summary: "Make a link that signs a browser in, once"},
+		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.SignInLink, error) {
+			code, expires, err := a.Access.NewLink(ctx, scope.Caller)
+			link := a.PublicURL.JoinPath("sign-in")
+			link.RawQuery = url.Values{"code": {code}}.Encode()
+			return schema.SignInLink{URL: link.String(), ExpiresAt: expires}, err
+		})
+
+	a.Handle("GET /sign-in", http.HandlerFunc(a.followLink))
+}
+
+func (a *API) followLink(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if r.Method == http.MethodHead { // a link checker must not spend the code
+		return
+	}
+	secret, err := a.Access.FollowLink(r.Context(), r.URL.Query().Get("code"))
+	switch {
+	case schema.CodeOf(err) == schema.CodeUnauthenticated:
+		http.Redirect(w, r, "/?sign-in=expired", http.StatusSeeOther)
+	case err != nil:
+		writeProblem(w, a.problemFor(r.Context(), "follow-sign-in-link", err))
+	default:
+		http.SetCookie(w, new(a.cookie(secret)))
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+	}
+}
+
+// cookie holds a session's secret, or with none, clears it. It is Lax so that a
+// PDF link in another tool opens signed in; no GET changes anything.
+func (a *API) cookie(secret string) http.Cookie {
+	cookie := http.Cookie{ //nolint:gosec // Secure would lose the cookie on plain HTTP, which `intake up` serves
+		Name: sessionCookie, Value: secret, Path: "/", MaxAge: int(access.SessionLifetime.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: a.PublicURL.Scheme == "https",
+	}
+	if secret == "" {
+		cookie.MaxAge = -1
+	}
+	return cookie
+}

@@ -1,0 +1,102 @@
+// Package dbtest gives each test a migrated database of its own, on the
+// PostgreSQL that stacktest starts. Only tests may import it.
+package dbtest
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/localstack/stacktest"
+)
+
+const (
+	template       = "migrated"
+	serverPassword = "for-tests"
+)
+
+var (
+	migrate     sync.Once
+	errTemplate error
+	databases   atomic.Int64
+)
+
+// Database is one test's database.
+type Database struct {
+	// DB connects as the server's role.
+	DB *db.DB
+	// Owner sees every organisation. Tests move time by editing deadlines with it.
+	Owner               *pgxpool.Pool
+	ServerURL, OwnerURL string
+}
+
+// New returns a copy of a migrated, empty database.
+func New(t testing.TB) *Database {
+	t.Helper()
+	ctx, postgres := context.Background(), stacktest.Postgres(t)
+	migrate.Do(func() {
+		if errTemplate = create(postgres.URL("postgres"), template); errTemplate == nil {
+			_, errTemplate = db.Migrate(ctx, postgres.URL(template), serverPassword)
+		}
+	})
+	require.NoError(t, errTemplate)
+
+	name := fmt.Sprint("test", databases.Add(1))
+	require.NoError(t, create(postgres.URL("postgres"), name+" TEMPLATE "+template))
+	asServer, err := url.Parse(postgres.URL(name))
+	require.NoError(t, err)
+	asServer.User = url.UserPassword(db.ServerRole, serverPassword)
+
+	d := &Database{ServerURL: asServer.String(), OwnerURL: postgres.URL(name)}
+	d.DB, err = db.Open(ctx, d.ServerURL)
+	require.NoError(t, err)
+	t.Cleanup(d.DB.Close)
+	d.Owner, err = pgxpool.New(ctx, d.OwnerURL)
+	require.NoError(t, err)
+	t.Cleanup(d.Owner.Close)
+	return d
+}
+
+// Empty returns the owner's URL of a new database with no schema.
+func Empty(t testing.TB) string {
+	t.Helper()
+	postgres, name := stacktest.Postgres(t), fmt.Sprint("test", databases.Add(1))
+	require.NoError(t, create(postgres.URL("postgres"), name))
+	return postgres.URL(name)
+}
+
+// Exec runs a statement as the owner.
+func (d *Database) Exec(t testing.TB, sql string, args ...any) {
+	t.Helper()
+	_, err := d.Owner.Exec(context.Background(), sql, args...)
+	require.NoError(t, err)
+}
+
+// Column returns the one column of a query, run as the owner.
+func Column[T any](t testing.TB, d *Database, sql string, args ...any) []T {
+	t.Helper()
+	rows, err := d.Owner.Query(context.Background(), sql, args...)
+	require.NoError(t, err)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	require.NoError(t, err)
+	return values
+}
+
+func create(adminURL, what string) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, adminURL)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	_, err = conn.Exec(ctx, "CREATE DATABASE "+what)
+	return err
+}

@@ -1,0 +1,6 @@
+package server
+
+// DocumentSettings are the flags of documents.
+type DocumentSettings struct{}
+
+func (s *Server) addDocuments() {}

@@ -1,0 +1,151 @@
+// Package server assembles the API, the jobs and the bridge over the services
+// that it is given, for `intake serve`, `intake up` and tests alike. It holds
+// wiring only, a file to each part of the product.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/intake/intake/api"
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/objectstore"
+	"github.com/intake/intake/jobs"
+)
+
+const (
+	headerTimeout   = 15 * time.Second
+	idleTimeout     = 2 * time.Minute
+	shutdownTimeout = 5 * time.Second
+)
+
+// Settings are the flags that `serve` and `up` share.
+type Settings struct {
+	UploadSettings
+	StudySettings
+	DocumentSettings
+	TransferSettings
+}
+
+// Deployment is what a server runs on.
+type Deployment struct {
+	DB     *db.DB
+	Store  *objectstore.Store
+	Broker jobs.Broker
+	// Scanner is nil where only agents can reach a clamd.
+	Scanner *clamd.Client
+	// TestSignatures says that the scanner catches no real malware.
+	TestSignatures bool
+
+	// FilesDir is the agents' output folder, and SharedDir the one for
+	// transfers. Each is empty where it isn't mounted.
+	FilesDir, SharedDir string
+	// CacheDir holds what can be made again.
+	CacheDir string
+
+	PublicURL *url.URL
+	Version   string
+	Log       *slog.Logger
+}
+
+// Server is an assembled intake.
+type Server struct {
+	Deployment
+	settings Settings
+	access   *access.Service
+	api      *api.API
+	jobs     *jobs.Runner
+
+	// prepare runs before the server takes work, and may refuse to let it start.
+	prepare []func(context.Context) error
+	// background runs for the server's life. An error from one stops the server.
+	background []func(context.Context) error
+}
+
+// New assembles a server and checks what it runs on.
+func New(ctx context.Context, settings Settings, on Deployment) (*Server, error) {
+	s := assemble(settings, on)
+	s.api.DependsOn("postgres", on.DB.Ping)
+	s.api.DependsOn("s3", on.Store.Ping)
+	s.api.DependsOn("broker", on.Broker.Ping)
+	if on.Scanner != nil {
+		s.api.DependsOn("clamd", on.Scanner.Ping)
+		if err := on.Scanner.Probe(ctx); err != nil {
+			return nil, fmt.Errorf("--clamd: %w", err)
+		}
+	}
+	for _, step := range s.prepare {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Routes returns the API of a server that runs on nothing, to be described but not served.
+func Routes() *api.API {
+	return assemble(Settings{}, Deployment{PublicURL: &url.URL{}, Log: slog.New(slog.DiscardHandler)}).api
+}
+
+// assemble touches nothing outside the process, and its deployment may be empty.
+func assemble(settings Settings, on Deployment) *Server {
+	s := &Server{Deployment: on, settings: settings, access: access.New(on.DB), jobs: jobs.New(on.Log)}
+	s.api = api.New(api.Options{
+		Access: s.access, PublicURL: on.PublicURL, Log: on.Log,
+		Info: schema.Info{Version: on.Version, BulkPDFUpload: settings.BulkPDFUpload, TestSignatures: on.TestSignatures},
+	})
+	s.addStudies()
+	s.addUploads()
+	s.addDocuments()
+	s.addTransfers()
+	s.addWebApp()
+	return s
+}
+
+// Run serves on listener and works jobs until ctx ends, then stops in order.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.serveHTTP(running, listener) })
+	group.Go(func() error { return s.jobs.Run(running, s.DB) })
+	group.Go(func() error { s.DB.Listen(running, s.Log); return nil })
+	for _, run := range s.background {
+		group.Go(func() error { return run(running) })
+	}
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) serveHTTP(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: s.api.Handler(), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		s.api.Close()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close() // cuts off the requests that outlasted the grace
+		}
+	})
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("serve HTTP: %w", err)
+	}
+	<-stopped
+	return nil
+}

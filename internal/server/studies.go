@@ -1,0 +1,42 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/intake/intake/api"
+	"github.com/intake/intake/internal/study"
+)
+
+// StudySettings are the flags of studies and their links.
+type StudySettings struct {
+	PDFBaseURL       string `name:"pdf-base-url" placeholder:"URL" group:"Links" help:"Where another web server offers the output folder. That server decides who may read it. By default links go to intake's own /files/, which checks access."`
+	LegacyPDFBaseURL string `name:"legacy-pdf-base-url" placeholder:"URL" group:"Links" help:"An older file store. A study with a path but no delivered file links to that path there."`
+}
+
+func (s *Server) addStudies() {
+	studies := study.New(s.DB, study.Links{
+		Base:       cmp.Or(s.settings.PDFBaseURL, s.PublicURL.JoinPath(api.FilesPath).String()),
+		LegacyBase: s.settings.LegacyPDFBaseURL,
+	})
+	s.api.MountSearches(studies)
+	s.api.MountStudies(studies)
+	if s.FilesDir != "" {
+		s.api.MountFiles(studies, s.FilesDir)
+	}
+	s.prepare = append(s.prepare, s.checkLinks)
+}
+
+func (s *Server) checkLinks(context.Context) error {
+	if s.FilesDir == "" && s.settings.PDFBaseURL == "" {
+		return errors.New("links would lead nowhere: give --files, the agents' output folder, or --pdf-base-url, where a web server offers it")
+	}
+	for flag, base := range map[string]string{"pdf-base-url": s.settings.PDFBaseURL, "legacy-pdf-base-url": s.settings.LegacyPDFBaseURL} {
+		if base != "" && !study.IsWebAddress(base) {
+			return fmt.Errorf("--%s must start with http:// or https://", flag)
+		}
+	}
+	return nil
+}

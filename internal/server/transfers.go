@@ -1,0 +1,6 @@
+package server
+
+// TransferSettings are the flags of transfers.
+type TransferSettings struct{}
+
+func (s *Server) addTransfers() {}

@@ -1,0 +1,94 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/tracing"
+	"github.com/intake/intake/internal/upload"
+	"github.com/intake/intake/internal/wire"
+)
+
+const brokerTimeout = 30 * time.Second
+
+// Broker is the server's end of a transport: RabbitMQ, or in-process.
+type Broker interface {
+	Publish(ctx context.Context, body []byte) error
+	Serve(ctx context.Context, handle func(context.Context, broker.Request) error) error
+	Reply(ctx context.Context, replyTo string, body []byte) error
+	Ping(ctx context.Context) error
+}
+
+// Bridge carries messages between the upload domain and the agents. It keeps no
+// state: a request that fails gets no answer, and its agent repeats it.
+type Bridge struct {
+	Broker  Broker
+	Uploads *upload.Service
+	Log     *slog.Logger
+}
+
+// Run answers agents until ctx ends.
+func (b *Bridge) Run(ctx context.Context) error {
+	return b.Broker.Serve(ctx, func(ctx context.Context, request broker.Request) error {
+		ctx = tracing.Continue(ctx, "")
+		if err := b.handle(ctx, request); err != nil && ctx.Err() == nil {
+			b.Log.WarnContext(ctx, "dropped an agent's message", "trace", tracing.ID(ctx), "error", err)
+		}
+		return nil
+	})
+}
+
+func (b *Bridge) handle(ctx context.Context, request broker.Request) error {
+	message, err := wire.Decode(request.Body)
+	if err != nil {
+		return err
+	}
+	var answer wire.Message
+	switch m := message.(type) {
+	case wire.Claim:
+		return b.Uploads.QueueClaim(ctx, m, request.ReplyTo)
+	case wire.Progress:
+		answer, err = b.Uploads.Progress(ctx, m)
+	case wire.Finalize:
+		answer, err = b.Uploads.StoreResult(ctx, m)
+	default:
+		err = fmt.Errorf("%w: %T is not a request", wire.ErrUnreadable, m)
+	}
+	if err != nil {
+		return err
+	}
+	return b.reply(ctx, request.ReplyTo, answer)
+}
+
+func (b *Bridge) claim(ctx context.Context, args upload.ClaimArgs) error {
+	answer, err := b.Uploads.Claim(ctx, args.Claim)
+	if err != nil {
+		return err
+	}
+	return b.reply(ctx, args.ReplyTo, answer)
+}
+
+func (b *Bridge) dispatch(ctx context.Context, ref upload.Ref) (again time.Duration, err error) {
+	command, again, err := b.Uploads.Dispatch(ctx, ref)
+	if err != nil || command == nil {
+		return 0, err
+	}
+	return again, send(ctx, *command, b.Broker.Publish)
+}
+
+func (b *Bridge) reply(ctx context.Context, to string, answer wire.Message) error {
+	return send(ctx, answer, func(ctx context.Context, body []byte) error { return b.Broker.Reply(ctx, to, body) })
+}
+
+func send(ctx context.Context, message wire.Message, by func(context.Context, []byte) error) error {
+	body, err := wire.Encode(message)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
+	defer cancel()
+	return by(ctx, body)
+}

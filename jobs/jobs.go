@@ -1,0 +1,129 @@
+// Package jobs runs intake's background work on River: the workers, the
+// periodic schedule, and the server's end of the bridge to the agents. Each
+// worker only calls a domain package, and any of them may run twice.
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/tracing"
+)
+
+const (
+	defaultWorkers = 16
+	// jobTimeout is a backstop: each network call has its own, shorter timeout.
+	// River rescues a crashed job only after it, so a domain that can't wait as
+	// long has a reconciler.
+	jobTimeout = 15 * time.Minute
+	// stopTimeout is how long running jobs get at shutdown before they are cancelled.
+	stopTimeout = 5 * time.Second
+	maxBackoff  = 30 * time.Second
+)
+
+// Runner collects workers and schedules, then runs them.
+type Runner struct {
+	config river.Config
+	log    *slog.Logger
+}
+
+// New returns a runner with no workers.
+func New(log *slog.Logger) *Runner {
+	return &Runner{log: log, config: river.Config{
+		Schema:  db.JobSchema,
+		Workers: river.NewWorkers(),
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: defaultWorkers}},
+		Logger:  slog.New(quiet{log.Handler()}),
+
+		FetchCooldown:        river.FetchCooldownMin, // someone is waiting on most jobs
+		JobTimeout:           jobTimeout,
+		RescueStuckJobsAfter: jobTimeout + time.Minute,
+		SoftStopTimeout:      stopTimeout,
+		RetryPolicy:          shortBackoff{},
+		ReindexerSchedule:    river.NeverSchedule(), // only an index's owner may rebuild it
+		Middleware:           []rivertype.Middleware{traced(log)},
+	}}
+}
+
+// Run works jobs until ctx ends and those that were running have stopped.
+func (r *Runner) Run(ctx context.Context, d *db.DB) error {
+	client, err := river.NewClient(d.JobDriver(), &r.config)
+	if err == nil {
+		err = client.Start(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("start the job workers: %w", err)
+	}
+	<-client.Stopped()
+	return nil
+}
+
+// queue adds a queue, whose jobs don't wait behind any other's.
+func (r *Runner) queue(name string, workers int) {
+	r.config.Queues[name] = river.QueueConfig{MaxWorkers: workers}
+}
+
+// work adds the worker for a kind of job.
+func work[Args river.JobArgs](r *Runner, do func(context.Context, Args) error) {
+	river.AddWorker(r.config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Args]) error { return do(ctx, job.Args) }))
+}
+
+// every runs do at start-up and at each interval, on one of the servers. Jobs
+// of this kind take no arguments and aren't retried: the next run comes soon.
+func every[Args river.JobArgs](r *Runner, interval time.Duration, do func(context.Context) error) {
+	work(r, func(ctx context.Context, _ Args) error { return do(ctx) })
+	r.config.PeriodicJobs = append(r.config.PeriodicJobs, river.NewPeriodicJob(
+		river.PeriodicInterval(interval),
+		func() (river.JobArgs, *river.InsertOpts) { return *new(Args), &river.InsertOpts{MaxAttempts: 1} },
+		&river.PeriodicJobOpts{RunOnStart: true},
+	))
+}
+
+// snooze turns a domain's "again after this long" into River's, which doesn't count as an attempt.
+func snooze(again time.Duration, err error) error {
+	if err == nil && again > 0 {
+		return river.JobSnooze(again)
+	}
+	return err
+}
+
+// traced runs each job in the trace of whatever enqueued it, and logs its failure there.
+func traced(log *slog.Logger) river.WorkerMiddlewareFunc {
+	return func(ctx context.Context, job *rivertype.JobRow, next func(context.Context) error) error {
+		var metadata struct {
+			Traceparent string `json:"traceparent"`
+		}
+		_ = json.Unmarshal(job.Metadata, &metadata) // without it, the job starts a trace
+		ctx = tracing.Continue(ctx, metadata.Traceparent)
+		err := next(ctx)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, &river.JobSnoozeError{}) {
+			log.WarnContext(ctx, "a job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "trace", tracing.ID(ctx), "error", err)
+		}
+		return err
+	}
+}
+
+// shortBackoff retries within half a minute, where River would back off for
+// days: most failures here are outages, and work should resume when they end.
+type shortBackoff struct{}
+
+func (shortBackoff) NextRetry(job *rivertype.JobRow) time.Time {
+	wait := min(time.Second<<min(len(job.Errors), 8), maxBackoff)
+	return time.Now().Add(wait/2 + rand.N(wait/2))
+}
+
+// quiet keeps River's own chatter out of the log, but not its warnings.
+type quiet struct{ slog.Handler }
+
+func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && q.Handler.Enabled(ctx, level)
+}
