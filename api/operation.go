@@ -46,9 +46,9 @@ type group struct {
 }
 
 type (
-	noInput          struct{}
-	withBody[T any]  struct{ Body T }
-	scopeKey         struct{}
+	noInput           struct{}
+	withBody[T any]   struct{ Body T }
+	scopeKey          struct{}
 	handler[I, O any] func(context.Context, access.Scope, *I) (O, error)
 )
 
@@ -62,7 +62,9 @@ func answer[I, O any](g group, op operation, handle handler[I, O]) {
 
 // perform registers an operation that answers with no body.
 func perform[I any](g group, op operation, handle func(context.Context, access.Scope, *I) error) {
-	register(g, op, func(ctx context.Context, scope access.Scope, in *I) (*struct{}, error) { return nil, handle(ctx, scope, in) })
+	register(g, op, func(ctx context.Context, scope access.Scope, in *I) (*struct{}, error) {
+		return nil, handle(ctx, scope, in)
+	})
 }
 
 // register adds an operation whose output Huma reads headers or a stream from.

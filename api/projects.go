@@ -36,7 +36,9 @@ func (a *API) mountProjects() {
 		})
 
 	answer(g, operation{id: "get-project", route: "GET " + inProject, policy: access.ReadProject, summary: "Get a project"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Project, error) { return a.Access.Project(ctx, scope) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Project, error) {
+			return a.Access.Project(ctx, scope)
+		})
 
 	answer(g, operation{id: "rename-project", route: "PATCH " + inProject, policy: access.Edit, summary: "Rename a project"},
 		func(ctx context.Context, scope access.Scope, in *withBody[schema.Naming]) (schema.Project, error) {
@@ -44,7 +46,9 @@ func (a *API) mountProjects() {
 		})
 
 	perform(g, operation{id: "delete-project", route: "DELETE " + inProject, policy: access.Edit, summary: "Delete a project, unless an upload is in progress"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) error { return a.Access.DeleteProject(ctx, scope) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) error {
+			return a.Access.DeleteProject(ctx, scope)
+		})
 
 	answer(g, operation{id: "list-members", route: "GET " + inProject + "/members", policy: access.ReadProject, summary: "List the roles granted in a project"},
 		func(ctx context.Context, scope access.Scope, in *paging.Request) (schema.Page[schema.Member], error) {
@@ -57,7 +61,9 @@ func (a *API) mountProjects() {
 		})
 
 	perform(g, operation{id: "revoke-role", route: "DELETE " + inProject + "/members/{user}", policy: access.Edit, summary: "Take away a user's role in a project"},
-		func(ctx context.Context, scope access.Scope, in *memberInput) error { return a.Access.Revoke(ctx, scope, in.User) })
+		func(ctx context.Context, scope access.Scope, in *memberInput) error {
+			return a.Access.Revoke(ctx, scope, in.User)
+		})
 }
 
 // MountSearches adds the routes that manage a project's searches.
@@ -75,7 +81,9 @@ func (a *API) MountSearches(studies *study.Service) {
 		})
 
 	answer(g, operation{id: "get-search", route: "GET " + inSearch, policy: access.ReadProject, summary: "Get a search"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Search, error) { return studies.Search(ctx, scope) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Search, error) {
+			return studies.Search(ctx, scope)
+		})
 
 	answer(g, operation{id: "rename-search", route: "PATCH " + inSearch, policy: access.DesignProject, summary: "Rename a search"},
 		func(ctx context.Context, scope access.Scope, in *withBody[schema.Naming]) (schema.Search, error) {
@@ -83,5 +91,7 @@ func (a *API) MountSearches(studies *study.Service) {
 		})
 
 	perform(g, operation{id: "delete-search", route: "DELETE " + inSearch, policy: access.DesignProject, summary: "Delete a search, unless an upload is in progress"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) error { return studies.DeleteSearch(ctx, scope) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) error {
+			return studies.DeleteSearch(ctx, scope)
+		})
 }

@@ -18,7 +18,9 @@ func (a *API) mountSession() {
 	g := group{API: a, tag: "Session"}
 
 	answer(g, operation{id: "get-me", route: "GET /api/me", policy: access.SignedIn, summary: "Describe the caller"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Me, error) { return a.Access.Me(ctx, scope.Caller) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Me, error) {
+			return a.Access.Me(ctx, scope.Caller)
+		})
 
 	register(g, operation{id: "sign-in", route: "POST /api/session", policy: public, summary: "Trade an API token for a session cookie"},
 		func(ctx context.Context, _ access.Scope, in *withBody[schema.SignIn]) (*withCookie, error) {

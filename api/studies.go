@@ -19,5 +19,7 @@ func (a *API) MountStudies(studies *study.Service) {
 		})
 
 	answer(g, operation{id: "list-pdf-paths", route: "GET " + inSearch + "/pdfPaths", policy: access.ReadProject, summary: "List every study that has a path, unpaged"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) ([]schema.StudyPath, error) { return studies.Paths(ctx, scope) })
+		func(ctx context.Context, scope access.Scope, _ *noInput) ([]schema.StudyPath, error) {
+			return studies.Paths(ctx, scope)
+		})
 }

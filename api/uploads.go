@@ -91,10 +91,14 @@ func mountProtocol(g group, uploads *upload.Service) {
 		})
 
 	answer(g, write("heartbeat-upload", inUpload+"/heartbeat", "Renew a live lease"),
-		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) { return uploads.Heartbeat(ctx, scope, in.Upload) })
+		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) {
+			return uploads.Heartbeat(ctx, scope, in.Upload)
+		})
 
 	answer(g, write("complete-upload", inUpload+"/complete", "Hand over an upload whose parts are all verified"),
-		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) { return uploads.Complete(ctx, scope, in.Upload) })
+		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) {
+			return uploads.Complete(ctx, scope, in.Upload)
+		})
 
 	answer(g, write("abandon-upload", inUpload+"/abandon", "Abort an upload that the client has given up on"),
 		func(ctx context.Context, scope access.Scope, in *uploadWith[schema.Command]) (schema.Upload, error) {
@@ -114,7 +118,9 @@ func mountProtocol(g group, uploads *upload.Service) {
 
 func mountResults(g group, uploads *upload.Service) {
 	answer(g, operation{id: "get-upload", route: "GET " + inUpload, policy: access.ReadProject, summary: "Get an upload's snapshot"},
-		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) { return uploads.Get(ctx, scope, in.Upload) })
+		func(ctx context.Context, scope access.Scope, in *uploadInput) (schema.Upload, error) {
+			return uploads.Get(ctx, scope, in.Upload)
+		})
 
 	answer(g, operation{id: "list-uploads", route: "GET " + inBulk + "/history", policy: access.ReadProject, summary: "List a search's uploads, newest first, 20 to a page"},
 		func(ctx context.Context, scope access.Scope, in *paging.Request) (schema.Page[schema.Upload], error) {

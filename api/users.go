@@ -21,7 +21,9 @@ func (a *API) mountUsers() {
 	g := group{API: a, tag: "Organisations"}
 
 	answer(g, operation{id: "list-orgs", route: "GET /api/orgs", policy: access.Operate, summary: "List every organisation"},
-		func(ctx context.Context, _ access.Scope, in *paging.Request) (schema.Page[schema.Org], error) { return a.Access.Orgs(ctx, *in) })
+		func(ctx context.Context, _ access.Scope, in *paging.Request) (schema.Page[schema.Org], error) {
+			return a.Access.Orgs(ctx, *in)
+		})
 
 	answer(g, operation{id: "create-org", route: "POST /api/orgs", policy: access.Operate, status: http.StatusCreated, summary: "Create an organisation with its first admin"},
 		func(ctx context.Context, scope access.Scope, in *withBody[schema.NewOrg]) (schema.CreatedOrg, error) {

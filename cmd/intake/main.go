@@ -12,6 +12,9 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/intake/intake/internal/localstack"
+	"github.com/intake/intake/internal/pdftext"
 )
 
 // Exit statuses. Scripts rely on them.
@@ -26,6 +29,8 @@ const (
 type commands struct {
 	uploadCommands
 	studyCommands
+	documentCommands
+	transferCommands
 	adminCommands
 	serverCommands
 	agentCommands
@@ -52,7 +57,12 @@ func newParser() *kong.Kong {
 }
 
 func main() {
-	err := run(os.Args[1:])
+	localstack.RunChild()
+	pdftext.RunChild()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for an orderly stop; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	err := run(ctx, os.Args[1:])
 	if err == nil {
 		return
 	}
@@ -63,7 +73,7 @@ func main() {
 	os.Exit(exitFailed)
 }
 
-func run(args []string) error {
+func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -71,10 +81,6 @@ func run(args []string) error {
 	if err != nil {
 		return withStatus(exitRefused, fmt.Errorf("%w (see intake --help)", err))
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// The first signal asks for an orderly stop; a second one ends the process.
-	context.AfterFunc(ctx, stop)
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run()
 }

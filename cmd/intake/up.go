@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/intake/intake/agent"
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/server"
+	"github.com/intake/intake/jobs"
+)
+
+type upCommand struct {
+	Data       string `type:"path" placeholder:"DIR" help:"The folder that holds everything. Default: intake in XDG_DATA_HOME, or ~/.local/share/intake."`
+	Signatures string `type:"existingdir" placeholder:"DIR" xor:"scanner" help:"A folder of ClamAV signatures. Default: the system's, which freshclam keeps."`
+	Clamd      string `placeholder:"ADDR" xor:"scanner" help:"Use this clamd, as host:port or a socket's path, rather than a private one."`
+	AMQPURL    string `name:"amqp-url" placeholder:"URL" help:"Reach the agent through this RabbitMQ, rather than within the process."`
+	Demo       bool   `help:"Put a generated study list and folder through the pipeline. With no signatures, fall back to one that catches only the EICAR test file."`
+	httpFlags
+	server.Settings
+	logFlags
+}
+
+// transport is both ends of a broker.
+type transport interface {
+	jobs.Broker
+	agent.Transport
+	Close() error
+}
+
+func (c *upCommand) Run(ctx context.Context) error {
+	log := c.logger()
+	folder, err := openDataFolder(c.Data)
+	if err != nil {
+		return err
+	}
+	defer folder.close()
+	signatures, testOnly, err := c.chooseSignatures(folder)
+	if err != nil {
+		return err
+	}
+	listener, public, err := c.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	fmt.Fprintf(os.Stderr, "Starting intake in %s\n", folder.path)
+	local, err := startServices(ctx, folder, c.Clamd, signatures)
+	if err != nil {
+		return err
+	}
+	defer local.stop()
+	messages, err := c.transport(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer messages.Close()
+
+	on := server.Deployment{
+		DB: local.db, Store: local.store, Broker: messages, Scanner: local.scanner, TestSignatures: testOnly,
+		FilesDir: folder.join("files"), SharedDir: folder.join("shared"), CacheDir: folder.join("cache"),
+		PublicURL: public, Version: version(), Log: log,
+	}
+	worker, err := newLocalAgent(on, folder.join("scratch"), messages)
+	if err != nil {
+		return err
+	}
+	assembled, err := server.New(ctx, c.Settings, on)
+	if err != nil {
+		return err
+	}
+
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return assembled.Run(running, listener) })
+	group.Go(func() error { return worker.Run(running) })
+	group.Go(func() error { return local.watch(running) })
+	group.Go(func() error { return c.welcome(running, folder, on, localURL(listener).String()) })
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (c *upCommand) transport(ctx context.Context, log *slog.Logger) (transport, error) {
+	if c.AMQPURL == "" {
+		return broker.NewInProcess(), nil
+	}
+	amqp, err := broker.Dial(ctx, c.AMQPURL, log)
+	if err != nil {
+		return nil, fmt.Errorf("--amqp-url: %w", err)
+	}
+	return amqp, nil
+}
+
+func newLocalAgent(on server.Deployment, scratch string, messages agent.Transport) (*agent.Agent, error) {
+	// Only /files/ may hand these out, so other local users are kept from them.
+	if err := os.MkdirAll(on.FilesDir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := agent.InitOutput(on.FilesDir); err != nil {
+		return nil, err
+	}
+	return agent.New(agent.Config{Output: on.FilesDir, Scratch: scratch, Log: on.Log}, messages, on.Scanner)
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/server"
+)
+
+// adminTokenFile keeps the first admin's token from one start to the next.
+const adminTokenFile = "admin.token"
+
+const testSignatureWarning = `
+WARNING: the scanner has only a test signature, so real malware will not be caught.
+Get ClamAV's signatures with "sudo freshclam", then start intake again.
+`
+
+// welcome runs once the server does: it writes client.env, runs the demo if
+// asked, and says how to go on.
+func (c *upCommand) welcome(ctx context.Context, folder *dataFolder, on server.Deployment, address string) error {
+	token, err := adminToken(ctx, folder, access.New(on.DB))
+	if err != nil {
+		return err
+	}
+	api, err := client.New(address, token)
+	if err != nil {
+		return err
+	}
+	me, err := api.Me(ctx)
+	if err != nil {
+		return err
+	}
+	link, err := api.CreateSignInLink(ctx)
+	if err != nil {
+		return err
+	}
+	if err := folder.writeSecret(clientEnvFile, fmt.Sprintf("INTAKE_URL=%s\nINTAKE_USER=%s\nINTAKE_TOKEN=%s\n", address, shellWord(me.User.Name), token)); err != nil {
+		return err
+	}
+	if c.Demo {
+		if err := runDemo(ctx, folder.join("demo"), address, token); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, "The demo failed:", err)
+		}
+	}
+
+	program := shellWord(os.Args[0])
+	fmt.Printf("\nintake is ready at %s. Ctrl-C stops it.\n\nSign in with this link, which works once (\"%s sign-in\" prints another):\n  %s\n\n", on.PublicURL, program, link.URL)
+	fmt.Println("Or upload your own from another terminal:")
+	if usual, err := defaultDataFolder(); err != nil || usual != folder.path {
+		fmt.Printf("  set -a; . %s; set +a\n", shellWord(folder.join(clientEnvFile)))
+	}
+	fmt.Printf("  %[1]s studies import studies.csv --project my-review --search main\n  %[1]s upload ./pdfs --project my-review --search main\n", program)
+	if on.TestSignatures {
+		fmt.Print(testSignatureWarning)
+	}
+	return nil
+}
+
+// adminToken returns the saved token if it still works, and otherwise saves a new one.
+func adminToken(ctx context.Context, folder *dataFolder, users *access.Service) (string, error) {
+	saved, err := os.ReadFile(folder.join(adminTokenFile))
+	if err == nil {
+		if _, err = users.Authenticate(ctx, access.APIToken, string(saved)); err == nil {
+			return string(saved), nil
+		}
+	}
+	if !errors.Is(err, fs.ErrNotExist) && schema.CodeOf(err) != schema.CodeUnauthenticated {
+		return "", err
+	}
+	token, err := users.Bootstrap(ctx, schema.NewOrg{Name: "main", Admin: "admin"})
+	if err != nil {
+		return "", err
+	}
+	return token.Secret, folder.writeSecret(adminTokenFile, token.Secret)
+}
