@@ -61,7 +61,7 @@ func Dial(ctx context.Context, url string, log *slog.Logger) (*AMQP, error) {
 		return nil, context.Cause(ctx)
 	}
 	if refusal, ok := errors.AsType[*amqp.Error](err); ok && (refusal.Code == amqp.AccessRefused || refusal.Code == amqp.NotAllowed) {
-		return nil, fmt.Errorf("RabbitMQ at %s refused the login; check the user, password and virtual host in the AMQP URL: %w", address, err)
+		return nil, fmt.Errorf("RabbitMQ at %s refused the login; check the user, password and virtual host in the AMQP URL, and the user's permissions: %w", address, err)
 	}
 	b.life, b.end = context.WithCancel(context.WithoutCancel(ctx))
 	b.setConnection(conn, err)
@@ -97,6 +97,9 @@ func (b *AMQP) connect(ctx context.Context) (*amqp.Connection, error) {
 		Properties: properties,
 		Dial:       func(string, string) (net.Conn, error) { return socket, nil },
 	})
+	if err == nil {
+		err = declareAll(conn)
+	}
 	if !keep() {
 		// The library takes a socket closed during the handshake for a refused login.
 		return nil, fmt.Errorf("no AMQP handshake: %w", ctx.Err())

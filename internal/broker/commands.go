@@ -15,7 +15,7 @@ const sendTimeout = 30 * time.Second
 func (b *AMQP) Publish(ctx context.Context, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	return b.withChannel(ctx, func(ctx context.Context, channel *amqp.Channel) error {
+	return b.send(ctx, func(ctx context.Context, channel *amqp.Channel) error {
 		return enqueue(ctx, channel, commandQueue, amqp.Publishing{DeliveryMode: amqp.Persistent, Body: body})
 	})
 }

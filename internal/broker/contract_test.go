@@ -12,7 +12,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/internal/localstack/stacktest"
 )
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
 
 type transport interface {
 	Publish(ctx context.Context, body []byte) error
@@ -32,6 +36,10 @@ func onEach(t *testing.T, test func(t *testing.T, join func() transport)) {
 		shared := NewInProcess()
 		t.Cleanup(func() { _ = shared.Close() })
 		test(t, func() transport { return shared })
+	})
+	t.Run("AMQP", func(t *testing.T) {
+		url := stacktest.AMQP(t)
+		test(t, func() transport { return dial(t, url) })
 	})
 }
 

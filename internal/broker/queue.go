@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,19 @@ const (
 	requestQueue = "intake.requests"
 )
 
-var errConsumerEnded = errors.New("the queue was deleted or the connection was lost")
+var (
+	errConsumerEnded = errors.New("the queue was deleted or the connection was lost")
+	errTurnedAway    = errors.New("the queue did not take the message")
+)
+
+func declareAll(conn *amqp.Connection) error {
+	channel, err := conn.Channel()
+	if err != nil {
+		return err
+	}
+	defer channel.Close()
+	return errors.Join(declare(channel, commandQueue), declare(channel, requestQueue))
+}
 
 func declare(channel *amqp.Channel, queue string) error {
 	_, err := channel.QueueDeclare(queue, true, false, false, false, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum})
@@ -60,12 +73,25 @@ func publishConfirmed(ctx context.Context, channel *amqp.Channel, key string, ma
 	}
 	select {
 	case reason := <-closed: // says, for one, that the message is over max_message_size
-		if reason != nil {
-			return reason
-		}
+		return cmp.Or(reason, amqp.ErrClosed)
 	default:
+		return errTurnedAway
 	}
-	return errors.New("the message was not confirmed")
+}
+
+// sendTries spans a second or two.
+const sendTries = 6
+
+// send is withChannel for a use that enqueues. A quorum queue turns messages away
+// while another process is still creating it, so those are sent again.
+func (b *AMQP) send(ctx context.Context, use func(context.Context, *amqp.Channel) error) error {
+	var wait backoff
+	for try := 1; ; try++ {
+		err := b.withChannel(ctx, use)
+		if !errors.Is(err, errTurnedAway) || try == sendTries || !wait.sleep(ctx) {
+			return err
+		}
+	}
 }
 
 // consume declares a queue and takes at most prefetch unsettled messages from it.

@@ -21,7 +21,7 @@ const requestLife = time.Minute
 // connection is lost. A request still queued at ctx's deadline expires.
 func (b *AMQP) Call(ctx context.Context, body []byte) ([]byte, error) {
 	var reply amqp.Delivery
-	err := b.withChannel(ctx, func(ctx context.Context, channel *amqp.Channel) error {
+	err := b.send(ctx, func(ctx context.Context, channel *amqp.Channel) error {
 		replies, err := channel.Consume(directReplies, "", true, false, false, false, nil)
 		if err != nil {
 			return err
