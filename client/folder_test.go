@@ -1,0 +1,169 @@
+package client
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
+)
+
+const tinyPDF = "%PDF-1.4 tiny"
+
+func writeFolder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	root := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(root, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	return root
+}
+
+// writeZip stores a small PDF under each name that isn't a folder's. alter, if given, may damage the bytes.
+func writeZip(t *testing.T, alter func([]byte), names ...string) string {
+	t.Helper()
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, name := range names {
+		entry, err := w.CreateHeader(&zip.FileHeader{Name: name})
+		require.NoError(t, err)
+		if !strings.HasSuffix(name, "/") {
+			fmt.Fprintf(entry, "%-2000s end", tinyPDF)
+		}
+	}
+	require.NoError(t, w.Close())
+	if alter != nil {
+		alter(out.Bytes())
+	}
+	return filepath.Join(writeFolder(t, map[string]string{"a.zip": out.String()}), "a.zip")
+}
+
+func mustOpenFolder(t *testing.T, path string) *Folder {
+	t.Helper()
+	folder, err := OpenFolder(t.Context(), path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, folder.Close()) })
+	return folder
+}
+
+func requireProblems(t *testing.T, folder *Folder, want map[string]string) {
+	t.Helper()
+	require.Len(t, folder.Problems, len(want), "%v", folder.Problems)
+	for _, problem := range folder.Problems {
+		require.Contains(t, want, problem.Path)
+		assert.Contains(t, problem.Detail, want[problem.Path])
+	}
+}
+
+func TestLitterIsSkippedAndEveryOtherBadFileIsListed(t *testing.T) {
+	root := writeFolder(t, map[string]string{
+		"good.pdf": tinyPDF, "sub/Good.PDF": tinyPDF,
+		".DS_Store": "", "sub/._Good.PDF": "", "__MACOSX/x.pdf": "", "Thumbs.db": "",
+		"notes.txt": tinyPDF, "login.pdf": "<html><body>Sign in", "empty.pdf": "", "what?.pdf": tinyPDF, "latin\xfc.pdf": tinyPDF,
+		"twin.pdf": tinyPDF, "TWIN.pdf": tinyPDF, "both.pdf": tinyPDF, "Both.pdf/inner.pdf": tinyPDF, "huge.pdf": tinyPDF,
+	})
+	require.NoError(t, os.Truncate(filepath.Join(root, "huge.pdf"), archive.UploadLimits.EntryBytes+1))
+	require.NoError(t, os.Symlink("good.pdf", filepath.Join(root, "link.pdf")))
+	require.NoError(t, os.Symlink(".", filepath.Join(root, "loop")))
+	require.NoError(t, syscall.Mkfifo(filepath.Join(root, "pipe.pdf"), 0o600))
+
+	folder := mustOpenFolder(t, root)
+	assert.Equal(t, []string{"good.pdf", "sub/Good.PDF"}, folder.Paths())
+	requireProblems(t, folder, map[string]string{
+		"notes.txt": "only PDFs", "login.pdf": "login page", "empty.pdf": "empty", "what?.pdf": "rename it", "latin\xfc.pdf": "UTF-8",
+		"twin.pdf": `"TWIN.pdf"`, "TWIN.pdf": `"twin.pdf"`, "both.pdf": "a file and a folder", "Both.pdf/inner.pdf": `"both.pdf"`,
+		"huge.pdf": "500 MiB", "link.pdf": "a link", "loop": "a link", "pipe.pdf": "not an ordinary file",
+	})
+}
+
+// Permissions don't stop root, so the files here vanish between the listing and the reading.
+func TestAnUnreadableFileOrFolderIsListed(t *testing.T) {
+	root := writeFolder(t, map[string]string{"a.pdf": tinyPDF, "sub/b.pdf": tinyPDF})
+	entries, err := os.ReadDir(root)
+	require.NoError(t, err)
+	require.NoError(t, os.RemoveAll(root))
+	var folder Folder
+	require.NoError(t, folder.visit(t.Context(), root, "", entries))
+	requireProblems(t, &folder, map[string]string{"a.pdf": "can't be read", "sub/": "can't be read"})
+	assert.ErrorContains(t, unreadable(&fs.PathError{Err: syscall.EACCES}), "permission")
+}
+
+func TestWhatCannotBeOneUploadIsRefused(t *testing.T) {
+	large := writeFolder(t, map[string]string{"a.pdf": tinyPDF, "b.pdf": tinyPDF, "c.pdf": tinyPDF})
+	for _, name := range []string{"a.pdf", "b.pdf", "c.pdf"} {
+		require.NoError(t, os.Truncate(filepath.Join(large, name), schema.MaxPayloadBytes/3))
+	}
+	many := make([]string, archive.UploadLimits.Entries+1)
+	for i := range many {
+		many[i] = fmt.Sprint(i, ".pdf")
+	}
+	for path, want := range map[string]string{
+		t.TempDir(): "no files in it",
+		writeFolder(t, map[string]string{"sub/.DS_Store": ""}): "no files in it",
+		writeZip(t, nil, "papers/"):                            "no files in it",
+		filepath.Join(large, "absent"):                         "no such file",
+		filepath.Join(large, "a.pdf"):                          "must be a folder, or a sound ZIP",
+		large:                                                  "one upload takes 1 GiB",
+		writeZip(t, nil, many...):                              "holds 10001 PDFs",
+	} {
+		_, err := OpenFolder(t.Context(), path)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestAZipOfAFolderIsTheSameUploadAsTheFolder(t *testing.T) {
+	hash := func(path string) string {
+		payload, err := archive.Pack(t.Context(), mustOpenFolder(t, path).sources(), schema.PartBytes, nil)
+		require.NoError(t, err)
+		return payload.SHA256
+	}
+	want := hash(writeFolder(t, map[string]string{"a.pdf": "%PDF-1.4 a\n", "sub/Müller.pdf": "%PDF-1.4 " + strings.Repeat("müller ", 200)}))
+	for _, name := range []string{"infozip.zip", "7zip.zip", "zip64.zip", "streamed.zip"} {
+		assert.Equal(t, want, hash("../internal/archive/testdata/"+name), name)
+	}
+}
+
+func TestOnlyOneFolderAroundEverythingIsStripped(t *testing.T) {
+	for names, want := range map[string]string{
+		"w/ w/a.pdf __MACOSX/ __MACOSX/w/._a.pdf .DS_Store": "a.pdf",
+		`w\a.pdf w\s\b.pdf`: "a.pdf s/b.pdf",
+		"./ ./w/a.pdf":      "a.pdf",
+		"w/s/a.pdf":         "s/a.pdf",
+		"a.pdf":             "a.pdf",
+		"a.pdf w/b.pdf":     "a.pdf w/b.pdf",
+		"v/ w/b.pdf":        "w/b.pdf",
+		"../a.pdf":          "",
+	} {
+		assert.Equal(t, want, strings.Join(mustOpenFolder(t, writeZip(t, nil, strings.Fields(names)...)).Paths(), " "), names)
+	}
+}
+
+func TestAZipsUnusableEntriesAreListed(t *testing.T) {
+	requireProblems(t, mustOpenFolder(t, "../internal/archive/testdata/odd.zip"),
+		map[string]string{"link.pdf": "a link", "a.pdf": "password", "sub/Müller.pdf": "password"})
+
+	folder := mustOpenFolder(t, writeZip(t, func(data []byte) { data[bytes.Index(data, []byte(" end"))]++ }, "a.pdf", "b.pdf"))
+	requireProblems(t, folder, map[string]string{"a.pdf": "checksum"})
+	assert.Equal(t, []string{"b.pdf"}, folder.Paths())
+}
+
+func TestUnpackingAZipLeavesNoFileAndSaysWhereItFailed(t *testing.T) {
+	path, temporary := writeZip(t, nil, "a.pdf"), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	mustOpenFolder(t, path)
+	require.NoError(t, os.Remove(temporary), "it is empty")
+	_, err := OpenFolder(t.Context(), path)
+	require.ErrorContains(t, err, "set TMPDIR")
+}

@@ -1,0 +1,124 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/pathkey"
+)
+
+// zipLimits let a large entry be listed as a problem, where the upload's limits
+// would refuse the whole ZIP. Only entries within those are ever unpacked.
+var zipLimits = archive.Limits{Entries: maxListed, TotalBytes: math.MaxInt64, EntryBytes: math.MaxInt64}
+
+func (f *Folder) unzip(ctx context.Context, path string, size int64) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return unreadable(err)
+	}
+	defer file.Close()
+	z, err := archive.OpenZip(file, size, zipLimits)
+	if errors.Is(err, archive.ErrDamaged) {
+		return fmt.Errorf("it must be a folder, or a sound ZIP of one (%w)", err)
+	} else if err != nil {
+		return err
+	}
+	f.Unwrapped = wrapper(z.Entries)
+	for _, entry := range z.Entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		f.visitEntry(entry)
+	}
+	if err := f.judgeWhole(); err != nil {
+		return err
+	}
+	return f.spoolFiles(ctx)
+}
+
+func (f *Folder) visitEntry(entry *archive.Entry) {
+	name := relativeName(entry)
+	if f.Unwrapped != "" {
+		name = strings.TrimPrefix(name, f.Unwrapped+"/")
+	}
+	switch {
+	case entry.Kind == archive.Folder, pathkey.IsJunk(name):
+	case entry.Kind == archive.Link:
+		f.reject(name, errLink)
+	case entry.Kind == archive.Special:
+		f.reject(name, errSpecial)
+	default:
+		f.consider(FolderFile{Path: name, Size: entry.Size, entry: entry}, entry.Open)
+	}
+}
+
+// relativeName drops the "./" or "/" that some tools put first.
+func relativeName(entry *archive.Entry) string {
+	return strings.TrimLeft(strings.TrimPrefix(entry.Name, "./"), "/")
+}
+
+// wrapper returns the folder that holds everything but litter, or "".
+func wrapper(entries []*archive.Entry) string {
+	found := ""
+	for _, entry := range entries {
+		name := relativeName(entry)
+		if name == "" || name == "." || pathkey.IsJunk(name) {
+			continue
+		}
+		top, _, nested := strings.Cut(name, "/")
+		if (!nested && entry.Kind != archive.Folder) || top == ".." || (found != "" && top != found) {
+			return ""
+		}
+		found = top
+	}
+	return found
+}
+
+// spoolFiles unpacks Files, since parts are read out of order and more than once.
+func (f *Folder) spoolFiles(ctx context.Context) (err error) {
+	if f.spool, err = os.CreateTemp("", "intake-unzip-"); err != nil {
+		return spoolFailure(err)
+	}
+	_ = os.Remove(f.spool.Name()) // so that not even a kill leaves it behind
+	var offset int64
+	all := f.Files
+	f.Files = nil
+	for _, file := range all {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := copyEntry(io.NewOffsetWriter(f.spool, offset), file.entry); errors.Is(err, archive.ErrDamaged) {
+			f.reject(file.Path, unreadable(err))
+			continue
+		} else if err != nil {
+			return spoolFailure(err)
+		}
+		file.spooled = io.NewSectionReader(f.spool, offset, file.Size)
+		f.Files = append(f.Files, file)
+		offset += file.Size
+	}
+	return nil
+}
+
+func copyEntry(w io.Writer, entry *archive.Entry) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	n, err := io.Copy(w, io.LimitReader(content, entry.Size+1))
+	if err == nil && n > entry.Size {
+		return fmt.Errorf("%w: the entry is larger than it declares", archive.ErrDamaged)
+	}
+	return err
+}
+
+func spoolFailure(err error) error {
+	return fmt.Errorf("unpacking it in %s failed (%w): make room there or set TMPDIR, or unpack it and upload the folder", os.TempDir(), withoutPath(err))
+}

@@ -1,0 +1,176 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
+)
+
+// UploadOptions steer [Client.UploadFolder]. The zero value is ready to use.
+type UploadOptions struct {
+	// ConflictPolicy says what happens to a file that the search already has.
+	// The default is [schema.SkipExisting].
+	ConflictPolicy schema.ConflictPolicy
+	// Parallel is the most parts in flight at once; 4 by default. Fewer are sent
+	// where more would not finish within the server's limit on a request.
+	Parallel int
+	// StallTimeout is the least silence after which a part's request is cut off
+	// and made again; 30 seconds by default. It grows by itself on a slow link.
+	StallTimeout time.Duration
+	// GiveUpAfter is how long requests may keep failing; 10 minutes by default.
+	GiveUpAfter time.Duration
+	// PollInterval is how often the server is asked for the upload's state, in
+	// case its events don't arrive; 2 seconds by default.
+	PollInterval time.Duration
+	// StateDir is a folder that keeps an abandon until the server has it; see
+	// [Client.SettleAbandons]. Without one, an undelivered abandon is lost, and
+	// the search stays busy until the upload's lease lapses.
+	StateDir string
+	// OnProgress, if set, is called at every change, one call at a time. It must be quick.
+	OnProgress func(UploadProgress)
+}
+
+// uploader is one run of UploadFolder or FollowUpload.
+type uploader struct {
+	client  *Client
+	search  SearchRef
+	options UploadOptions
+	state   *tracker
+	payload *archive.Payload
+}
+
+func (c *Client) newUploader(search SearchRef, o UploadOptions) *uploader {
+	o.ConflictPolicy = cmp.Or(o.ConflictPolicy, schema.SkipExisting)
+	o.Parallel = cmp.Or(max(o.Parallel, 0), 4)
+	o.StallTimeout = cmp.Or(max(o.StallTimeout, 0), 30*time.Second)
+	o.GiveUpAfter = cmp.Or(max(o.GiveUpAfter, 0), 10*time.Minute)
+	o.PollInterval = cmp.Or(max(o.PollInterval, 0), 2*time.Second)
+	return &uploader{client: c, search: search, options: o, state: newTracker(o.OnProgress)}
+}
+
+// UploadFolder sends the folder's Files to a search, and follows the upload until
+// the server has decided it. If the search's live upload is this user's, of the
+// same files and policy, it is resumed. Memory use does not grow with file sizes.
+//
+// A nil error does not mean that the files were delivered: the snapshot's status
+// says what happened, and is terminal or [schema.UploadAborting]. With an error
+// comes the last snapshot seen, which is zero if no upload began.
+//
+//   - When ctx ends, the upload is left as it is, to be resumed within its lease.
+//   - A search that is busy gives a [*schema.Problem] that holds the other upload.
+//   - When sending can't go on, the upload is abandoned and the error is [ErrGaveUp].
+func (c *Client) UploadFolder(ctx context.Context, search SearchRef, folder *Folder, options UploadOptions) (schema.Upload, error) {
+	if len(folder.Files) == 0 {
+		return schema.Upload{}, errors.New("the folder has no file that can be uploaded")
+	}
+	u := c.newUploader(search, options)
+	return u.state.finish(u.run(ctx, folder))
+}
+
+func (u *uploader) run(ctx context.Context, folder *Folder) error {
+	if _, err := u.client.SettleAbandons(ctx, u.search, u.options.StateDir); err != nil {
+		return err
+	}
+	if err := u.pack(ctx, folder); err != nil {
+		return err
+	}
+	if err := u.begin(ctx); err != nil {
+		return err
+	}
+	defer u.listen(ctx)()
+	if err := u.sendOrGiveUp(ctx); err != nil {
+		return err
+	}
+	return u.follow(ctx)
+}
+
+func (u *uploader) pack(ctx context.Context, folder *Folder) (err error) {
+	total := folder.PayloadBytes()
+	u.payload, err = archive.Pack(ctx, folder.sources(), schema.PartBytes, func(done int64) { u.state.packed(done, total) })
+	return err
+}
+
+// begin starts an upload, or adopts the live one.
+func (u *uploader) begin(ctx context.Context) error {
+	me, err := u.client.Me(ctx)
+	if err != nil {
+		return err
+	}
+	last, err := First(u.client.Uploads(ctx, u.search), 1)
+	if err != nil {
+		return err
+	}
+	request := schema.NewUpload{UploadID: uuid.New(), SizeBytes: u.payload.Size, SHA256: u.payload.SHA256, ConflictPolicy: u.options.ConflictPolicy}
+	var upload schema.Upload
+	err = u.retry(ctx, func() (err error) {
+		if len(last) > 0 && retryable(last[0].Status) && u.samePayload(last[0]) {
+			upload, err = u.client.RetryUpload(ctx, u.search, last[0].ID, request)
+		} else {
+			upload, err = u.client.InitiateUpload(ctx, u.search, request)
+		}
+		return err
+	})
+	live := winner(err)
+	switch {
+	case schema.CodeOf(err) == schema.CodeUploadInProgress && live != nil && u.canAdopt(*live, me.User):
+		upload = *live
+	case transient(err):
+		// The server may have made the upload, and only its replies been lost.
+		return u.giveUp(ctx, request.UploadID, err)
+	case err != nil:
+		return err
+	}
+	u.state.start(upload, upload.ID != request.UploadID)
+	return nil
+}
+
+func retryable(status schema.UploadStatus) bool {
+	return status == schema.UploadFailed || status == schema.UploadAbandoned || status == schema.UploadCancelled
+}
+
+func (u *uploader) samePayload(upload schema.Upload) bool {
+	return strings.EqualFold(upload.SHA256, u.payload.SHA256) && upload.SizeBytes == u.payload.Size
+}
+
+func (u *uploader) canAdopt(live schema.Upload, user schema.User) bool {
+	return !decided(live) && live.CreatedBy == user.ID && u.samePayload(live) && live.ConflictPolicy == u.options.ConflictPolicy
+}
+
+// decided reports whether nothing more can happen to an upload but clean-up.
+func decided(upload schema.Upload) bool { return upload.Status.Terminal() || upload.Status.Aborted() }
+
+// winner returns the snapshot that a conflict carries, or nil.
+func winner(err error) *schema.Upload {
+	if problem, ok := errors.AsType[*schema.Problem](err); ok {
+		return problem.Upload
+	}
+	return nil
+}
+
+// sendOrGiveUp returns nil once the upload is past uploading, whoever moved it on.
+func (u *uploader) sendOrGiveUp(ctx context.Context) error {
+	if !u.state.uploading() {
+		return nil
+	}
+	err := u.send(ctx)
+	switch code := schema.CodeOf(err); {
+	case !u.state.uploading():
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case code == schema.CodeUnauthenticated, code == schema.CodeForbidden:
+		return err // an abandon would be refused too, and a good token can resume
+	}
+	err = u.giveUp(ctx, u.state.snapshot().ID, err)
+	if upload := u.state.snapshot(); !u.state.uploading() && !upload.Status.Aborted() {
+		return nil // the abandon lost to a completion whose reply never came
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package client
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
+)
+
+func TestPartsShareALinkOnlyAsFarAsTheyFitTheLimit(t *testing.T) {
+	for _, c := range []struct {
+		took          time.Duration
+		sharing, want int
+	}{
+		{524 * time.Second, 1, 1}, // 256 kbit/s
+		{134 * time.Second, 1, 1},
+		{60 * time.Second, 1, 2},
+		{time.Second, 1, 4},
+		{400 * time.Second, 4, 1},
+	} {
+		pace := newPacer(4, 600*time.Second)
+		pace.finished(c.took, c.sharing)
+		assert.Equal(t, c.want, pace.allowed, "%d at once took %s", c.sharing, c.took)
+	}
+}
+
+// bufferedLink plays one part's request over a link that takes 6 MiB at once, and
+// then 2 MiB at a time at 256 kbit/s. It returns why the request was cut off, if it was.
+func bufferedLink(t *testing.T, s *partSender, dieAfter int64) error {
+	t.Helper()
+	ctx, cut := context.WithCancelCause(t.Context())
+	defer cut(nil)
+	body := s.newBody(cut)
+	defer body.finish()
+	const burst, buffered, perBurst = 2 << 20, 6 << 20, 65 * time.Second
+	for sent := int64(0); sent < s.part.Size && ctx.Err() == nil; sent += burst {
+		if sent >= dieAfter {
+			<-ctx.Done()
+		} else if sent >= buffered {
+			_ = sleep(ctx, perBurst)
+		}
+		_, err := io.CopyN(io.Discard, body, burst)
+		require.NoError(t, err)
+	}
+	_ = sleep(ctx, buffered/burst*perBurst)
+	return context.Cause(ctx)
+}
+
+func TestASlowLinkIsToldFromAStalledOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		u := new(Client).newUploader(SearchRef{}, UploadOptions{})
+		source := archive.Source{Name: "a.pdf", Size: schema.PartBytes, Content: strings.NewReader(strings.Repeat("x", schema.PartBytes))}
+		var err error
+		u.payload, err = archive.Pack(t.Context(), []archive.Source{source}, schema.PartBytes, nil)
+		require.NoError(t, err)
+		s := &partSender{uploader: u, pace: newPacer(4, 600*time.Second), number: 1, part: u.payload.Parts[0]}
+
+		start := time.Now()
+		require.ErrorIs(t, bufferedLink(t, s, 4<<20), errStalled)
+		assert.Equal(t, 30*time.Second, time.Since(start))
+
+		s.stalls = 2
+		require.NoError(t, bufferedLink(t, s, schema.PartBytes), "patience grows with each stall")
+		s.stalls = 0
+		s.pace.finished(520*time.Second, 1)
+		require.NoError(t, bufferedLink(t, s, schema.PartBytes), "and is kept for the next part")
+	})
+}

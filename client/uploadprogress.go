@@ -1,0 +1,186 @@
+package client
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+)
+
+// UploadPhase is what the client is doing about an upload.
+type UploadPhase string
+
+// The phases of an upload.
+const (
+	// PhasePacking is the first reading of the files, for their hash. No upload exists yet.
+	PhasePacking UploadPhase = "packing"
+	// PhaseUploading holds only while requests are under way.
+	PhaseUploading UploadPhase = "uploading"
+	// PhaseRetrying means that a request has failed, and none has got through since.
+	PhaseRetrying UploadPhase = "retrying"
+	// PhaseFollowing means that the rest is up to the server: the snapshot says where it is.
+	PhaseFollowing UploadPhase = "following"
+	// PhaseInterrupted means that the client has stopped short of the end. It is the last call.
+	PhaseInterrupted UploadPhase = "interrupted"
+)
+
+// UploadProgress is the state of an upload as the client knows it.
+type UploadProgress struct {
+	Phase UploadPhase
+	// DoneBytes of TotalBytes have been hashed, while packing, or else sent.
+	// It goes back when a part has to be sent again.
+	DoneBytes, TotalBytes int64
+	// Resumed says that the upload was begun by an earlier run.
+	Resumed bool
+	// Err is why the client is retrying, or was interrupted.
+	Err error
+	// Upload is the latest snapshot, or zero before there is one.
+	Upload schema.Upload
+}
+
+// tracker merges what parts, heartbeats, events and polls learn into one state.
+type tracker struct {
+	report func(UploadProgress)
+	// sent is closed when the upload is past uploading, and ended when it is decided.
+	sent, ended chan struct{}
+
+	mu           sync.Mutex
+	now          UploadProgress
+	inFlight     map[int32]int64 // bytes of each part that were sent and are not verified
+	failingSince time.Time
+}
+
+func newTracker(report func(UploadProgress)) *tracker {
+	if report == nil {
+		report = func(UploadProgress) {}
+	}
+	return &tracker{report: report, sent: make(chan struct{}), ended: make(chan struct{}), inFlight: map[int32]int64{}}
+}
+
+// change applies one change and reports the state that follows from it.
+func (t *tracker) change(apply func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	apply()
+	upload := t.now.Upload
+	if upload.Status != "" {
+		t.now.DoneBytes, t.now.TotalBytes = t.sentBytes(), upload.SizeBytes
+	}
+	switch {
+	case t.now.Phase == PhaseInterrupted:
+	case t.now.Err != nil:
+		t.now.Phase = PhaseRetrying
+	case upload.Status == "":
+		t.now.Phase = PhasePacking
+	case upload.Status == schema.UploadUploading:
+		t.now.Phase = PhaseUploading
+	default:
+		t.now.Phase = PhaseFollowing
+	}
+	t.report(t.now)
+}
+
+func (t *tracker) sentBytes() (sent int64) {
+	upload := t.now.Upload
+	for _, number := range upload.VerifiedParts {
+		sent += min(upload.PartSize, upload.SizeBytes-int64(number-1)*upload.PartSize)
+	}
+	for number, bytes := range t.inFlight {
+		if !slices.Contains(upload.VerifiedParts, number) {
+			sent += bytes
+		}
+	}
+	return sent
+}
+
+func (t *tracker) packed(done, total int64) {
+	t.change(func() { t.now.DoneBytes, t.now.TotalBytes = done, total })
+}
+
+func (t *tracker) start(upload schema.Upload, resumed bool) {
+	t.change(func() {
+		t.now.Resumed = resumed
+		t.take(upload)
+	})
+}
+
+// observe takes in the result of any request that answers with a snapshot, and returns its error.
+func (t *tracker) observe(upload schema.Upload, err error) error {
+	if won := winner(err); won != nil {
+		upload = *won
+	} else if err != nil {
+		return err
+	}
+	t.change(func() {
+		if known := t.now.Upload; known.Status != "" && upload.ID == known.ID && upload.Revision > known.Revision {
+			t.take(upload)
+		}
+	})
+	return err
+}
+
+func (t *tracker) take(upload schema.Upload) {
+	t.now.Upload = upload
+	if upload.Status != schema.UploadUploading {
+		// Whatever was failing has been overtaken by news from the server.
+		t.now.Err, t.failingSince = nil, time.Time{}
+		closeOnce(t.sent)
+	}
+	if decided(upload) {
+		closeOnce(t.ended)
+	}
+}
+
+func closeOnce(signal chan struct{}) {
+	select {
+	case <-signal:
+	default:
+		close(signal)
+	}
+}
+
+// sending records how much of a part has left. steady says that its request is evidently getting through.
+func (t *tracker) sending(number int32, bytes int64, steady bool) {
+	t.change(func() {
+		t.inFlight[number] = bytes
+		if steady {
+			t.now.Err = nil
+		}
+	})
+}
+
+// failed records a failure, and returns how long it is since the first with no success after it.
+func (t *tracker) failed(err error) (failing time.Duration) {
+	t.change(func() {
+		if t.now.Err = err; t.failingSince.IsZero() {
+			t.failingSince = time.Now()
+		}
+		failing = time.Since(t.failingSince)
+	})
+	return failing
+}
+
+func (t *tracker) succeeded() {
+	t.change(func() { t.now.Err, t.failingSince = nil, time.Time{} })
+}
+
+func (t *tracker) finish(err error) (schema.Upload, error) {
+	if err != nil {
+		t.change(func() {
+			clear(t.inFlight)
+			t.now.Phase, t.now.Err = PhaseInterrupted, err
+		})
+	}
+	return t.snapshot(), err
+}
+
+func (t *tracker) progress() UploadProgress {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.now
+}
+
+func (t *tracker) snapshot() schema.Upload { return t.progress().Upload }
+
+func (t *tracker) uploading() bool { return t.snapshot().Status == schema.UploadUploading }
