@@ -1,3 +1,110 @@
 package main
 
-type adminCommands struct{}
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"os"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+)
+
+type adminCommands struct {
+	Projects projectsCommands `cmd:"" help:"Manage projects and who may use them."`
+	Searches searchesCommands `cmd:"" help:"Manage a project's searches."`
+	Users    usersCommands    `cmd:"" help:"Manage the organisation's users."`
+	Tokens   tokensCommands   `cmd:"" help:"Manage API tokens."`
+	Orgs     orgsCommands     `cmd:"" help:"Manage organisations, as an operator."`
+	Events   eventsCommand    `cmd:"" help:"List the organisation's event log, newest first."`
+	SignIn   signInCommand    `cmd:"" help:"Print a link that signs a browser in, once."`
+}
+
+// printAll prints a whole list, as printList does.
+func printAll[T any](f clientFlags, list iter.Seq2[T, error], header string, row func(T) []any) error {
+	items, err := client.Collect(list)
+	if err != nil {
+		return err
+	}
+	return printList(f, items, header, row)
+}
+
+// printSecret keeps the secret alone on standard output, for a script to capture.
+func (f clientFlags) printSecret(value any, secret, note string) error {
+	if !f.JSON {
+		fmt.Fprintln(os.Stderr, safe(note))
+	}
+	return f.printResult(value, "%s", secret)
+}
+
+type orgsCommands struct {
+	List   orgsListCommand   `cmd:"" help:"List the organisations."`
+	Create orgsCreateCommand `cmd:"" help:"Create an organisation, and print its first admin's token."`
+}
+
+type orgsListCommand struct{ clientFlags }
+
+func (o *orgsListCommand) Run(ctx context.Context) error {
+	c, err := o.connect()
+	if err != nil {
+		return err
+	}
+	return printAll(o.clientFlags, c.Orgs(ctx), "ID\tNAME\tCREATED", func(org schema.Org) []any { return []any{org.ID, org.Name, org.CreatedAt} })
+}
+
+type orgsCreateCommand struct {
+	Name  string `arg:"" help:"The organisation's name."`
+	Admin string `default:"admin" help:"The user name of its first admin."`
+	clientFlags
+}
+
+func (o *orgsCreateCommand) Run(ctx context.Context) error {
+	c, err := o.connect()
+	if err != nil {
+		return err
+	}
+	created, err := c.CreateOrg(ctx, schema.NewOrg{Name: o.Name, Admin: o.Admin})
+	if err != nil {
+		return err
+	}
+	return o.printSecret(created, created.Token.Secret,
+		fmt.Sprintf("Created the organisation %s. The token of its admin, %s, is shown only this once:", created.Org.Name, created.Admin.Name))
+}
+
+type eventsCommand struct {
+	clientFlags
+	limitFlag
+}
+
+func (e *eventsCommand) Run(ctx context.Context) error {
+	c, err := e.connect()
+	if err != nil {
+		return err
+	}
+	events, err := client.First(c.Events(ctx), int(e.Limit))
+	if err != nil {
+		return err
+	}
+	return printList(e.clientFlags, events, "AT\tACTOR\tACTION\tSUBJECT\tDETAIL", func(event schema.Event) []any {
+		var detail []byte
+		if len(event.Detail) > 0 {
+			detail, _ = json.Marshal(event.Detail) // it came from JSON
+		}
+		return []any{event.At, event.Actor, event.Action, event.SubjectID, string(detail)}
+	})
+}
+
+type signInCommand struct{ clientFlags }
+
+func (s *signInCommand) Run(ctx context.Context) error {
+	c, err := s.connect()
+	if err != nil {
+		return err
+	}
+	link, err := c.CreateSignInLink(ctx)
+	if err != nil {
+		return err
+	}
+	return s.printSecret(link, link.URL, "Open this link in a browser. It works once, until "+clock(link.ExpiresAt)+":")
+}

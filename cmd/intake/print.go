@@ -28,6 +28,14 @@ func (f clientFlags) printResult(value any, format string, args ...any) error {
 	return err
 }
 
+// printDone is printResult for a route that answers with nothing, and so prints nothing under --json.
+func (f clientFlags) printDone(format string, args ...any) error {
+	if f.JSON {
+		return nil
+	}
+	return f.printResult(nil, format, args...)
+}
+
 // printList prints items as a JSON array under --json, and otherwise as a table
 // under header, whose columns are separated by tabs.
 func printList[T any](f clientFlags, items []T, header string, row func(T) []any) error {

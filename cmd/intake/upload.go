@@ -1,3 +1,206 @@
 package main
 
-type uploadCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/archive"
+)
+
+type uploadCommands struct {
+	Upload  uploadCommand   `cmd:"" help:"Upload a folder of PDFs and link them to their studies."`
+	Uploads uploadsCommands `cmd:"" help:"List, show or cancel a search's uploads, or get a report."`
+}
+
+type uploadCommand struct {
+	Path string `arg:"" help:"A folder of PDFs, or a ZIP of one."`
+	searchFlags
+	OnConflict  schema.ConflictPolicy `default:"skip-existing" enum:"skip-existing,replace-always,replace-if-differs" help:"What happens to a file that the search already has: ${enum}."`
+	SkipInvalid bool                  `help:"Leave out the files that can't be uploaded."`
+	DryRun      bool                  `help:"Show the whole preview, and send nothing."`
+	Report      string                `placeholder:"FILE" help:"Write the CSV report here."`
+	Yes         bool                  `short:"y" help:"Don't ask before sending."`
+	Parallel    int                   `default:"4" help:"The most parts to send at once."`
+	GiveUpAfter time.Duration         `default:"10m" help:"How long to keep retrying when the connection is lost."`
+}
+
+func (u *uploadCommand) Validate() error {
+	if u.Parallel < 1 || u.Parallel > 32 {
+		return errors.New("--parallel must be from 1 to 32")
+	}
+	if u.GiveUpAfter <= 0 {
+		return errors.New("--give-up-after must be more than zero")
+	}
+	return nil
+}
+
+func (u *uploadCommand) Run(ctx context.Context) error {
+	if err := checkWritable(u.Report); err != nil {
+		return err
+	}
+	c, search, err := u.openSearch(ctx)
+	if err != nil {
+		return err
+	}
+	if err := checkServer(ctx, c); err != nil {
+		return err
+	}
+	folder, err := client.OpenFolder(ctx, u.Path)
+	if ctx.Err() != nil {
+		return errNothingSent
+	} else if err != nil {
+		return withStatus(exitRefused, err)
+	}
+	defer folder.Close()
+	if u.DryRun {
+		return u.dryRun(ctx, c, search, folder)
+	}
+	if err := settleAbandons(ctx, c, search); err != nil {
+		return err
+	}
+	if err := u.agree(ctx, c, search, folder); err != nil {
+		return err
+	}
+	return u.send(ctx, c, search, folder)
+}
+
+var errNothingSent = errors.New("stopped: nothing was sent")
+
+func checkServer(ctx context.Context, c *client.Client) error {
+	info, err := c.Info(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !info.BulkPDFUpload:
+		return errors.New("folder uploads are switched off on this server: ask its operator")
+	case info.TestSignatures:
+		fmt.Fprintln(os.Stderr, "Warning: this server's scanner has only a test signature. Real malware will not be caught.")
+	}
+	return nil
+}
+
+// prose is where text for people goes: out of the way of JSON, if that was asked for.
+func (f clientFlags) prose() io.Writer {
+	if f.JSON {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+func (u *uploadCommand) dryRun(ctx context.Context, c *client.Client, search client.SearchRef, folder *client.Folder) error {
+	printFolder(u.prose(), folder)
+	preview, err := c.Preview(ctx, search, folder.Paths())
+	if err != nil {
+		return err
+	}
+	if u.JSON {
+		for _, problem := range folder.Problems {
+			preview.Invalid = append(preview.Invalid, schema.PreviewRow{Path: problem.Path, Studies: []schema.StudyRef{}, Detail: problem.Detail})
+		}
+		if err := printJSON(preview); err != nil {
+			return err
+		}
+	} else {
+		printPreview(os.Stdout, preview, true)
+	}
+	fmt.Fprintln(u.prose(), "This was a dry run: nothing was sent.")
+	return refuseProblems(folder, u.SkipInvalid)
+}
+
+// agree shows what would happen, and returns nil if the user wants it.
+func (u *uploadCommand) agree(ctx context.Context, c *client.Client, search client.SearchRef, folder *client.Folder) error {
+	printFolder(u.prose(), folder)
+	leaveOut := u.SkipInvalid
+	if !leaveOut && !u.Yes && len(folder.Problems) > 0 && len(folder.Files) > 0 && canAsk() {
+		leaveOut = ask(ctx, fmt.Sprintf("Go on without %s?", counted(len(folder.Problems), "file", "files")))
+	}
+	if err := refuseProblems(folder, leaveOut); err != nil {
+		return err
+	}
+	preview, err := c.Preview(ctx, search, folder.Paths())
+	if err != nil {
+		return err
+	}
+	printPreview(u.prose(), preview, false)
+	return confirm(ctx, u.Yes, "nothing was sent",
+		fmt.Sprintf("Upload %s (%s)?", counted(len(folder.Files), "PDF", "PDFs"), archive.FormatBytes(folder.PayloadBytes())))
+}
+
+func refuseProblems(folder *client.Folder, leaveOut bool) error {
+	switch {
+	case len(folder.Files) == 0:
+		return withStatus(exitRefused, errors.New("there is no PDF that can be uploaded"))
+	case len(folder.Problems) > 0 && !leaveOut:
+		return withStatus(exitRefused, fmt.Errorf("%s can't be uploaded, so nothing was sent: fix what is listed, or leave it out with --skip-invalid",
+			counted(len(folder.Problems), "file", "files")))
+	}
+	return nil
+}
+
+func (u *uploadCommand) send(ctx context.Context, c *client.Client, search client.SearchRef, folder *client.Folder) error {
+	display := startProgress(os.Stderr)
+	upload, err := c.UploadFolder(ctx, search, folder, client.UploadOptions{
+		ConflictPolicy: u.OnConflict,
+		Parallel:       u.Parallel,
+		GiveUpAfter:    u.GiveUpAfter,
+		StateDir:       stateFolder(),
+		OnProgress:     display.update,
+	})
+	display.stop()
+	if err != nil {
+		if u.JSON && upload.Status != "" {
+			_ = printJSON(upload) // the failure matters more
+		}
+		return u.explainStop(ctx, upload, err)
+	}
+	// Whatever else goes wrong now, the exit status must tell of malware.
+	shown := u.printUpload(ctx, c, search, upload)
+	if n := len(folder.Problems); n > 0 {
+		fmt.Fprintf(u.prose(), "Left out before sending, and not in the report: %s, listed above.\n", counted(n, "file", "files"))
+	}
+	return errors.Join(verdict(upload), shown, u.writeReport(ctx, c, search, upload))
+}
+
+func (u *uploadCommand) writeReport(ctx context.Context, c *client.Client, search client.SearchRef, upload schema.Upload) error {
+	if upload.Status.Aborted() {
+		return nil
+	}
+	again := u.inSearch("intake uploads report " + upload.ID.String())
+	if u.Report == "" {
+		fmt.Fprintln(u.prose(), "For the whole report:", again)
+		return nil
+	}
+	if err := saveReport(ctx, c, search, upload, u.Report); err != nil {
+		return fmt.Errorf("the upload is %s, but its report was not saved (%w); get it with: %s", upload.Status, err, again)
+	}
+	fmt.Fprintf(u.prose(), "The whole report is in %s.\n", u.Report)
+	return nil
+}
+
+// stateFolder keeps what one run must tell the next. Without a home there is none.
+func stateFolder() string {
+	if base := os.Getenv("XDG_STATE_HOME"); base != "" {
+		return filepath.Join(base, "intake")
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".local", "state", "intake")
+}
+
+// settleAbandons delivers what an earlier run gave up on, and says which state won.
+func settleAbandons(ctx context.Context, c *client.Client, search client.SearchRef) error {
+	settled, err := c.SettleAbandons(ctx, search, stateFolder())
+	for _, upload := range settled {
+		fmt.Fprintf(os.Stderr, "An earlier run gave up on upload %s. The server says that it is now %s.\n", upload.ID, upload.Status)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/wire"
+)
+
+// shownRows is how many rows of one kind a preview or a summary lists.
+const shownRows = 10
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+// printFolder lists every problem: nothing may be left out unseen.
+func printFolder(w io.Writer, folder *client.Folder) {
+	if folder.Unwrapped != "" {
+		fmt.Fprintf(w, "Paths are taken from inside the ZIP's folder %q.\n", folder.Unwrapped)
+	}
+	if len(folder.Problems) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s can't be uploaded:\n", counted(len(folder.Problems), "file", "files"))
+	for _, problem := range folder.Problems {
+		printRow(w, problem.Path, nil, problem.Detail)
+	}
+	fmt.Fprintln(w)
+}
+
+// printPreview lists what needs the user's eye, or with whole set, every row.
+func printPreview(w io.Writer, preview schema.Preview, whole bool) {
+	fmt.Fprintf(w, "Preview: %d matched, %d unmatched, %d missing\n", len(preview.Matched), len(preview.Unmatched), len(preview.Missing))
+	section := func(title string, rows []schema.PreviewRow) {
+		if len(rows) == 0 {
+			return
+		}
+		fmt.Fprintf(w, "\n%s:\n", title)
+		shown := rows
+		if !whole {
+			shown = rows[:min(len(rows), shownRows)]
+		}
+		for _, row := range shown {
+			printRow(w, row.Path, row.Studies, row.Detail)
+		}
+		if more := len(rows) - len(shown); more > 0 {
+			fmt.Fprintf(w, "  and %d more (--dry-run lists all)\n", more)
+		}
+	}
+	if whole {
+		section("Matched", preview.Matched)
+	} else {
+		section("Matched, but worth a look", slices.DeleteFunc(slices.Clone(preview.Matched), func(row schema.PreviewRow) bool { return row.Detail == "" }))
+	}
+	section("Unmatched (stored, but linked to no study)", preview.Unmatched)
+	section("Missing (named by a study, but not here)", preview.Missing)
+	section("Invalid (the server will not store these)", preview.Invalid)
+	fmt.Fprintln(w)
+}
+
+func printRow(w io.Writer, path string, studies []schema.StudyRef, detail string) {
+	line := path
+	if len(studies) > 0 {
+		study := studies[0]
+		line += "  [" + wire.Cut(cmp.Or(strings.TrimSpace(study.CustomID+" "+study.Title), study.ID.String()), 60) + "]"
+	}
+	if len(studies) > 1 {
+		line += " and " + counted(len(studies)-1, "other study", "other studies")
+	}
+	if detail != "" {
+		line += ": " + detail
+	}
+	fmt.Fprintln(w, " ", safe(line))
+}

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+)
+
+// shownInfected is higher than shownRows, since each must be dealt with before anything is delivered.
+const shownInfected = 100
+
+// printUpload prints an upload's state, and what to do about each file that needs it.
+func (f searchFlags) printUpload(ctx context.Context, c *client.Client, search client.SearchRef, upload schema.Upload) error {
+	if f.JSON {
+		return printJSON(upload)
+	}
+	w := f.prose()
+	fmt.Fprintf(w, "Upload %s: %s\n", upload.Status, safe(describeUpload(upload)))
+	if upload.Counts == nil || upload.Status.Aborted() {
+		return nil
+	}
+	counts := *upload.Counts
+	for _, s := range []struct {
+		outcome      schema.Outcome
+		total, shown int
+		advice       string
+	}{
+		{schema.OutcomeInfected, counts.Infected, shownInfected, "Infected. Delete these without opening them, then upload again"},
+		{schema.OutcomeInvalid, counts.Invalid, shownRows, "Invalid, and not stored. Fix these, then upload again"},
+		{schema.OutcomeUnmatched, counts.Unmatched, shownRows, "Unmatched: stored, but no study names them. Correct the study list or the file names, then upload again,\nor look for suggestions with `" + f.inSearch("intake matches list") + "`"},
+		{schema.OutcomeMissing, counts.Missing, shownRows, "Missing: a study names them. Add them to the folder at these paths, then upload again"},
+	} {
+		// Where nothing was delivered nearly every study is missing, which is no news.
+		if s.total == 0 || (s.outcome == schema.OutcomeMissing && upload.Status != schema.UploadComplete) {
+			continue
+		}
+		rows, err := client.First(c.Outcomes(ctx, search, upload.ID, s.outcome), s.shown)
+		if err != nil {
+			return fmt.Errorf("list the %s files: %w", s.outcome, err)
+		}
+		printOutcomes(w, s.advice, rows, s.total)
+	}
+	fmt.Fprintln(w)
+	if counts.Skipped > 0 {
+		fmt.Fprint(w, "Skipped files were there already, and stay linked.")
+		if upload.ConflictPolicy == schema.SkipExisting {
+			fmt.Fprint(w, " To replace those that differ, use --on-conflict replace-if-differs.")
+		}
+		fmt.Fprintln(w)
+	}
+	return nil
+}
+
+func printOutcomes(w io.Writer, advice string, rows []schema.ReportRow, total int) {
+	fmt.Fprintf(w, "\n%s:\n", advice)
+	for _, row := range rows {
+		printRow(w, row.Path, row.Studies, row.Detail)
+	}
+	if more := total - len(rows); more > 0 {
+		fmt.Fprintf(w, "  and %d more, in the report\n", more)
+	}
+}
+
+// describeUpload says in a few words how far an upload is, or how it came out.
+func describeUpload(upload schema.Upload) string {
+	switch progress := upload.Progress; {
+	case upload.Status == schema.UploadAborting:
+		return nextUploadTime(upload)
+	case upload.Status.Aborted():
+		return "nothing was delivered"
+	case upload.Counts != nil:
+		return describeCounts(*upload.Counts)
+	case upload.Status == schema.UploadUploading:
+		return fmt.Sprintf("%d of %d parts received", len(upload.VerifiedParts), upload.PartCount)
+	case progress.TotalFiles == 0:
+		return "every part is received"
+	default:
+		return fmt.Sprintf("%d of %d files scanned, %d written", progress.FilesScanned, progress.TotalFiles, progress.FilesWritten)
+	}
+}
+
+func describeCounts(c schema.Counts) string {
+	var parts []string
+	for _, count := range []struct {
+		n       int
+		outcome schema.Outcome
+	}{
+		{c.Infected, schema.OutcomeInfected},
+		{c.Copied, schema.OutcomeCopied},
+		{c.Replaced, schema.OutcomeReplaced},
+		{c.Skipped, schema.OutcomeSkipped},
+		{c.Unmatched, schema.OutcomeUnmatched},
+		{c.Invalid, schema.OutcomeInvalid},
+		{c.Withheld, schema.OutcomeWithheld},
+		{c.Missing, schema.OutcomeMissing},
+	} {
+		if count.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.outcome))
+		}
+	}
+	if len(parts) == 0 {
+		return "no files"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func nextUploadTime(aborting schema.Upload) string {
+	if at := aborting.CleanupNotBefore; at != nil && time.Until(*at) > 0 {
+		return "a new upload to this search can start shortly after " + clock(*at)
+	}
+	return "a new upload to this search can start in a minute or two"
+}
+
+func clock(t time.Time) string { return t.Local().Format("15:04:05 MST") }
+
+// verdict turns how a decided upload came out into the command's result.
+func verdict(upload schema.Upload) error {
+	reason := ""
+	if upload.FailureReason != nil {
+		reason = " (" + safe(*upload.FailureReason) + ")"
+	}
+	switch upload.Status {
+	case schema.UploadComplete:
+		return nil
+	case schema.UploadInfected:
+		names := upload.InfectedFiles[:min(len(upload.InfectedFiles), shownRows)]
+		if len(names) < len(upload.InfectedFiles) {
+			names = append(names[:len(names):len(names)], "and more")
+		}
+		return withStatus(exitMalware, fmt.Errorf("malware was found in %s, so nothing was delivered", safe(strings.Join(names, ", "))))
+	case schema.UploadFailed:
+		return fmt.Errorf("the upload failed%s", reason)
+	case schema.UploadAborting:
+		return fmt.Errorf("the upload was ended before it had arrived%s: %s", reason, nextUploadTime(upload))
+	default:
+		return fmt.Errorf("the upload was %s%s: run the command again to retry", upload.Status, reason)
+	}
+}
+
+// explainStop says what became of an upload that the client could not see through, and what to do.
+func (f searchFlags) explainStop(ctx context.Context, upload schema.Upload, err error) error {
+	if problem, ok := errors.AsType[*schema.Problem](err); ok && problem.Code == schema.CodeUploadInProgress && problem.Upload != nil {
+		return f.explainBusy(*problem.Upload)
+	}
+	gaveUp := errors.Is(err, client.ErrGaveUp)
+	if ctx.Err() != nil && !gaveUp {
+		err = errors.New("interrupted")
+	}
+	switch {
+	case gaveUp && upload.Status == schema.UploadAborting:
+		return fmt.Errorf("%w\nNothing was delivered; %s", err, nextUploadTime(upload))
+	case gaveUp && upload.Status.Aborted():
+		return fmt.Errorf("%w\nNothing was delivered; run the command again to retry", err)
+	case gaveUp:
+		return fmt.Errorf("%w\nRun the command again when the server is back: it will first ask what became of this upload", err)
+	case upload.Status == "":
+		return err
+	case upload.Status == schema.UploadUploading && upload.LeaseExpiresAt != nil:
+		return fmt.Errorf("%w\nThe server has %d of %d parts. To resume, run the same command before %s. To end the upload instead: %s",
+			err, len(upload.VerifiedParts), upload.PartCount, clock(*upload.LeaseExpiresAt), f.inSearch("intake uploads cancel"))
+	default:
+		return fmt.Errorf("%w\nThe server has the whole upload, and goes on with it. To see how it ends: %s",
+			err, f.inSearch("intake uploads show --follow "+upload.ID.String()))
+	}
+}
+
+func (f searchFlags) explainBusy(other schema.Upload) error {
+	busy := fmt.Sprintf("the search is busy with an upload that %s began at %s", safe(other.CreatedByName), clock(other.CreatedAt))
+	switch other.Status {
+	case schema.UploadAborting:
+		return fmt.Errorf("%s, which has ended and is being cleaned up: %s", busy, nextUploadTime(other))
+	case schema.UploadUploading:
+		return fmt.Errorf("%s (%s)\nOnly that user can resume it, with the same files and --on-conflict %s. To end it: %s",
+			busy, describeUpload(other), other.ConflictPolicy, f.inSearch("intake uploads cancel"))
+	default:
+		return fmt.Errorf("%s, which is now %s\nTo wait for it: %s", busy, other.Status, f.inSearch("intake uploads show --follow"))
+	}
+}

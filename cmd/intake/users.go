@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+)
+
+type usersCommands struct {
+	List    usersListCommand    `cmd:"" help:"List the users."`
+	Create  usersCreateCommand  `cmd:"" help:"Create a user."`
+	Update  usersUpdateCommand  `cmd:"" help:"Change a user, or enable one again."`
+	Disable usersDisableCommand `cmd:"" help:"Stop a user's tokens and sessions from working."`
+}
+
+func findUser(ctx context.Context, c *client.Client, nameOrID string) (schema.User, error) {
+	user, err := c.FindUser(ctx, nameOrID)
+	return user, refuseUnknown(err, "intake users list")
+}
+
+type usersListCommand struct{ clientFlags }
+
+func (u *usersListCommand) Run(ctx context.Context) error {
+	c, err := u.connect()
+	if err != nil {
+		return err
+	}
+	return printAll(u.clientFlags, c.Users(ctx), "ID\tNAME\tEMAIL\tROLE\tOPERATOR\tDISABLED", func(user schema.User) []any {
+		return []any{user.ID, user.Name, user.Email, user.Role, user.Operator, user.Disabled}
+	})
+}
+
+type usersCreateCommand struct {
+	Name     string         `arg:"" help:"The user name."`
+	Email    string         `help:"The user's email address."`
+	Role     schema.OrgRole `default:"member" enum:"admin,editor,member" help:"The role in the organisation: ${enum}."`
+	Operator bool           `help:"Make the user an operator of the whole deployment."`
+	clientFlags
+}
+
+func (u *usersCreateCommand) Run(ctx context.Context) error {
+	c, err := u.connect()
+	if err != nil {
+		return err
+	}
+	user, err := c.CreateUser(ctx, schema.NewUser{Name: u.Name, Email: u.Email, Role: u.Role, Operator: u.Operator})
+	if err != nil {
+		return err
+	}
+	return u.printResult(user, "Created the user %s, as %s. To give them a token: intake tokens create NAME --for %s", user.Name, user.Role, shellWord(user.Name))
+}
+
+// oneUserFlags are shared by the commands that change one user.
+type oneUserFlags struct {
+	Name string `arg:"" name:"user" help:"The user's name or id."`
+	clientFlags
+}
+
+func (f oneUserFlags) change(ctx context.Context, change schema.UserChange, done string) error {
+	c, err := f.connect()
+	if err != nil {
+		return err
+	}
+	user, err := findUser(ctx, c, f.Name)
+	if err != nil {
+		return err
+	}
+	if user, err = c.UpdateUser(ctx, user.ID, change); err != nil {
+		return err
+	}
+	return f.printResult(user, "%s the user %s.", done, user.Name)
+}
+
+type usersUpdateCommand struct {
+	oneUserFlags
+	Email    *string         `help:"A new email address."`
+	Role     *schema.OrgRole `enum:"admin,editor,member" help:"A new role in the organisation: ${enum}."`
+	Operator *bool           `negatable:"" help:"Whether the user is an operator of the whole deployment."`
+	Enable   bool            `help:"Enable a disabled user again."`
+}
+
+func (u *usersUpdateCommand) Run(ctx context.Context) error {
+	change := schema.UserChange{Email: u.Email, Role: u.Role, Operator: u.Operator}
+	if u.Enable {
+		change.Disabled = new(false)
+	}
+	if change == (schema.UserChange{}) {
+		return withStatus(exitRefused, errors.New("there is nothing to change: give --email, --role, --operator, --no-operator or --enable"))
+	}
+	return u.change(ctx, change, "Updated")
+}
+
+type usersDisableCommand struct{ oneUserFlags }
+
+func (u *usersDisableCommand) Run(ctx context.Context) error {
+	return u.change(ctx, schema.UserChange{Disabled: new(true)}, "Disabled")
+}
