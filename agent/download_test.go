@@ -78,7 +78,7 @@ func TestRefusedURLEarnsOneFreshClaim(t *testing.T) {
 	for _, stillRefused := range []bool{false, true} {
 		w := newWorld(t)
 		u := w.upload(pdf("a.pdf"))
-		u.object = func(nth int, response http.ResponseWriter, request *http.Request) {
+		u.object = func(_ int, response http.ResponseWriter, request *http.Request) {
 			if stillRefused || request.URL.Query().Get("claim") == "1" {
 				response.WriteHeader(http.StatusForbidden)
 				return

@@ -146,7 +146,8 @@ func (j *job) recall(ctx context.Context, journals []trace) error {
 	var mu sync.Mutex
 	var unsynced []string
 	err = inParallel(ctx, diskWorkers, slices.Collect(maps.Values(merged)), func(_ context.Context, r record) (err error) {
-		f, there := *r.File, false
+		f := *r.File
+		var there bool
 		if r.State == stateCommitted {
 			there, err = j.holdsSize(f.StoredPath, f.SizeBytes)
 		} else {

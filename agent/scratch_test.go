@@ -37,8 +37,8 @@ func TestOnlyScratchFoldersThatAreUnlockedAndADayOldAreRemoved(t *testing.T) {
 	lockedOld, freeOld, freeYoung, freeNew := mustOpenScratch(t, root), mustOpenScratch(t, root), mustOpenScratch(t, root), mustOpenScratch(t, root)
 	foreign := filepath.Join(root, "agent-smith")
 	require.NoError(t, os.Mkdir(foreign, 0o755))
-	for dir, hours := range map[string]time.Duration{lockedOld.dir: 25, freeOld.dir: 25, freeYoung.dir: 23, foreign: 25} {
-		require.NoError(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-hours*time.Hour)))
+	for dir, hours := range map[string]int{lockedOld.dir: 25, freeOld.dir: 25, freeYoung.dir: 23, foreign: 25} {
+		require.NoError(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Duration(hours)*time.Hour)))
 	}
 	freeOld.close()
 	freeYoung.close()

@@ -20,8 +20,18 @@ var stops = []struct {
 	nth int
 	at  checkpoint
 }{
-	{1, atClaimed}, {1, atScanned}, {1, atBeginning}, {1, atBegun}, {1, atConfirmed}, {1, atStaged},
-	{1, atPending}, {1, atRenaming}, {2, atRenamed}, {3, atRenaming}, {4, atRenamed}, {1, atCommitted},
+	{1, atClaimed},
+	{1, atScanned},
+	{1, atBeginning},
+	{1, atBegun},
+	{1, atConfirmed},
+	{1, atStaged},
+	{1, atPending},
+	{1, atRenaming},
+	{2, atRenamed},
+	{3, atRenaming},
+	{4, atRenamed},
+	{1, atCommitted},
 }
 
 func atEachStop(t *testing.T, test func(t *testing.T, w *world, nth int, at checkpoint)) {

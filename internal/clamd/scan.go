@@ -67,7 +67,7 @@ func (e *exchange) stream(r io.Reader) (sent int64, readErr, sendErr error) {
 			}
 			sent += int64(n)
 		}
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, such as a cut download
+		if err == io.EOF { // a wrapped EOF is a failure, such as a cut download
 			return sent, nil, e.send(make([]byte, lengthBytes))
 		}
 		if err != nil {
