@@ -1,25 +1,157 @@
 package api
 
 import (
+	"bufio"
 	"context"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/google/uuid"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/paging"
 	"github.com/intake/intake/internal/study"
+	"github.com/intake/intake/internal/studylist"
+	"github.com/intake/intake/reports"
+)
+
+const (
+	inStudies = inSearch + "/studies"
+	inStudy   = inStudies + "/{study}"
+
+	risContentType = "application/x-research-info-systems"
+)
+
+type (
+	studyInput struct {
+		Study uuid.UUID `path:"study" doc:"The study's id."`
+	}
+	studyWith[T any] struct {
+		Study uuid.UUID `path:"study" doc:"The study's id."`
+		Body  T
+	}
+	studiesInput struct {
+		paging.Request
+		schema.StudyFilter
+	}
+	exportInput struct {
+		schema.StudyFilter
+		Format schema.ExportFormat `query:"format" enum:"csv,ris" default:"csv"`
+	}
 )
 
 // MountStudies adds the routes of a search's studies.
 func (a *API) MountStudies(studies *study.Service) {
 	g := group{API: a, tag: "Studies"}
 
-	answer(g, operation{id: "list-studies", route: "GET " + inSearch + "/studies", policy: access.ReadProject, summary: "List a search's studies"},
-		func(ctx context.Context, scope access.Scope, in *paging.Request) (schema.Page[schema.Study], error) {
-			return studies.Studies(ctx, scope, *in)
+	answer(g, operation{id: "import-studies", route: "POST " + inStudies + "/import", policy: access.DesignProject, summary: "Import a study list", adjust: takesList},
+		func(ctx context.Context, scope access.Scope, in *importInput) (schema.ImportResult, error) {
+			list, err := in.receive()
+			if err != nil {
+				return schema.ImportResult{}, err
+			}
+			defer list.Close()
+			return studies.Import(ctx, scope, list, in.ImportOptions)
+		})
+
+	answer(g, operation{id: "list-studies", route: "GET " + inStudies, policy: access.ReadProject, summary: "List a search's studies"},
+		func(ctx context.Context, scope access.Scope, in *studiesInput) (schema.Page[schema.Study], error) {
+			return studies.Studies(ctx, scope, in.StudyFilter, in.Request)
+		})
+
+	register(g, operation{id: "export-studies", route: "GET " + inStudies + "/export", policy: access.ReadProject, summary: "Download studies with their links", adjust: streams("text/csv", "CSV, or RIS.")},
+		func(ctx context.Context, scope access.Scope, in *exportInput) (*huma.StreamResponse, error) {
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				a.sendExport(out, in, func(w io.Writer) error { return studies.Export(ctx, scope, in.StudyFilter, in.Format, w) })
+			}}, nil
+		})
+
+	answer(g, operation{id: "get-study", route: "GET " + inStudy, policy: access.ReadProject, summary: "Get a study"},
+		func(ctx context.Context, scope access.Scope, in *studyInput) (schema.StudyDetail, error) {
+			return studies.Study(ctx, scope, in.Study)
+		})
+
+	answer(g, operation{id: "edit-study", route: "PATCH " + inStudy, policy: access.DesignProject, summary: "Change some of a study's fields"},
+		func(ctx context.Context, scope access.Scope, in *studyWith[schema.StudyEdit]) (schema.StudyDetail, error) {
+			return studies.Edit(ctx, scope, in.Study, in.Body)
+		})
+
+	perform(g, operation{id: "delete-study", route: "DELETE " + inStudy, policy: access.DesignProject, summary: "Delete a study"},
+		func(ctx context.Context, scope access.Scope, in *studyInput) error {
+			return studies.Delete(ctx, scope, in.Study)
 		})
 
 	answer(g, operation{id: "list-pdf-paths", route: "GET " + inSearch + "/pdfPaths", policy: access.ReadProject, summary: "List every study that has a path, unpaged"},
 		func(ctx context.Context, scope access.Scope, _ *noInput) ([]schema.StudyPath, error) {
 			return studies.Paths(ctx, scope)
 		})
+
+	a.mountLinks(studies)
+}
+
+// importInput keeps the request, whose body Huma would hold in memory.
+type importInput struct {
+	schema.ImportOptions
+	request *http.Request
+	control *http.ResponseController
+}
+
+// Resolve is how Huma hands over the request.
+func (in *importInput) Resolve(ctx huma.Context) []error {
+	r, w := humago.Unwrap(ctx)
+	in.request, in.control = r, http.NewResponseController(w)
+	return nil
+}
+
+func (in *importInput) receive() (*study.List, error) {
+	if err := studylist.CheckSize(in.request.ContentLength); err != nil {
+		return nil, study.Refusal(err)
+	}
+	if kind, _, _ := mime.ParseMediaType(in.request.Header.Get("Content-Type")); kind == "multipart/form-data" {
+		return nil, schema.Refuse(schema.CodeBadRequest, "send the list itself as the body, not as a form: with curl, --data-binary @FILE")
+	}
+	// A deadline that was left set would cancel the request while the import runs.
+	defer func() { _ = in.control.SetReadDeadline(time.Time{}) }()
+	return study.ReceiveList(in)
+}
+
+// Read gives a sender as long as it needs, provided that it keeps sending.
+func (in *importInput) Read(p []byte) (int, error) {
+	_ = in.control.SetReadDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
+	return in.request.Body.Read(p)
+}
+
+func takesList(op *huma.Operation) {
+	op.RequestBody = &huma.RequestBody{
+		Description: "The file as it is: CSV, TSV, XLSX, RIS, EndNote XML or BibTeX. Its Content-Type doesn't matter.",
+		Content:     map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+	}
+}
+
+// sendExport streams an export. One that fails half-way breaks the connection, so
+// that no client takes the first half for the whole.
+func (a *API) sendExport(out huma.Context, in *exportInput, export func(io.Writer) error) {
+	name, contentType := "studies", reports.ContentType
+	if in.PDF == schema.PDFLacks {
+		name = "studies-without-pdf"
+	}
+	if in.Format == schema.ExportRIS {
+		contentType = risContentType + "; charset=utf-8"
+	}
+	out.SetHeader("Content-Type", contentType)
+	out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + string(in.Format)}))
+	buffered := bufio.NewWriterSize(out.BodyWriter(), 64<<10)
+	err := export(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		_ = a.problemFor(out.Context(), out.Operation().OperationID, err) // to log it
+		panic(http.ErrAbortHandler)
+	}
 }

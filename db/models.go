@@ -102,6 +102,20 @@ type Study struct {
 	UnlinkedPaths   []string
 }
 
+type Suggestion struct {
+	ID        uuid.UUID
+	Seq       int64
+	OrgID     uuid.UUID
+	SearchID  uuid.UUID
+	StudyID   uuid.UUID
+	Path      string
+	SHA256    string
+	Reason    string
+	Evidence  string
+	Run       int64
+	Dismissed bool
+}
+
 type Token struct {
 	ID        uuid.UUID
 	Seq       int64

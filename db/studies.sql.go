@@ -5,9 +5,58 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
+
+const deleteStudy = `-- name: DeleteStudy :exec
+DELETE FROM studies WHERE id = $1
+`
+
+func (q *Queries) DeleteStudy(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteStudy, id)
+	return err
+}
+
+const getStudy = `-- name: GetStudy :one
+SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths FROM studies WHERE search_id = $1 AND id = $2
+`
+
+type GetStudyParams struct {
+	SearchID uuid.UUID
+	ID       uuid.UUID
+}
+
+func (q *Queries) GetStudy(ctx context.Context, arg GetStudyParams) (Study, error) {
+	row := q.db.QueryRow(ctx, getStudy, arg.SearchID, arg.ID)
+	var i Study
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.SearchID,
+		&i.CustomID,
+		&i.Title,
+		&i.Authors,
+		&i.Year,
+		&i.DOI,
+		&i.PublicationName,
+		&i.AlternateName,
+		&i.Abstract,
+		&i.URL,
+		&i.AuthorAddress,
+		&i.ReferenceType,
+		&i.Keywords,
+		&i.PDFPaths,
+		&i.PDFAddress,
+		&i.DeliveredPath,
+		&i.DeliveredAt,
+		&i.LinkedByHand,
+		&i.UnlinkedPaths,
+	)
+	return i, err
+}
 
 const linkStudies = `-- name: LinkStudies :exec
 UPDATE studies SET delivered_path = link.path, delivered_at = now()
@@ -22,6 +71,29 @@ type LinkStudiesParams struct {
 
 func (q *Queries) LinkStudies(ctx context.Context, arg LinkStudiesParams) error {
 	_, err := q.db.Exec(ctx, linkStudies, arg.IDs, arg.Paths)
+	return err
+}
+
+const linkStudiesByHand = `-- name: LinkStudiesByHand :exec
+WITH linked AS (
+    UPDATE studies
+    SET delivered_path = link.path, delivered_at = now(), linked_by_hand = true, unlinked_paths = array_remove(unlinked_paths, link.path)
+    FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS path, unnest($3::text[]) AS reason) AS link
+    WHERE studies.id = link.id
+    RETURNING studies.id, studies.search_id, link.path, link.reason
+)
+INSERT INTO events (action, subject_id, detail)
+SELECT 'study.linked', linked.id, jsonb_build_object('searchId', linked.search_id, 'path', linked.path, 'reason', linked.reason) FROM linked
+`
+
+type LinkStudiesByHandParams struct {
+	IDs     []uuid.UUID
+	Paths   []string
+	Reasons []string
+}
+
+func (q *Queries) LinkStudiesByHand(ctx context.Context, arg LinkStudiesByHandParams) error {
+	_, err := q.db.Exec(ctx, linkStudiesByHand, arg.IDs, arg.Paths, arg.Reasons)
 	return err
 }
 
@@ -49,18 +121,92 @@ func (q *Queries) ListLinkableFiles(ctx context.Context, searchID uuid.UUID) ([]
 	return items, nil
 }
 
+const listSearchFiles = `-- name: ListSearchFiles :many
+SELECT f.seq, f.path, f.sha256, f.size_bytes, f.delivered_at, f.linkable,
+       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked
+FROM search_files f
+WHERE f.search_id = $1 AND f.seq > $2
+  AND NOT ($3::boolean AND EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path))
+ORDER BY f.seq LIMIT $4
+`
+
+type ListSearchFilesParams struct {
+	SearchID     uuid.UUID
+	After        int64
+	OnlyUnlinked bool
+	Most         int32
+}
+
+type ListSearchFilesRow struct {
+	Seq         int64
+	Path        string
+	SHA256      string
+	SizeBytes   int64
+	DeliveredAt time.Time
+	Linkable    bool
+	Linked      bool
+}
+
+func (q *Queries) ListSearchFiles(ctx context.Context, arg ListSearchFilesParams) ([]ListSearchFilesRow, error) {
+	rows, err := q.db.Query(ctx, listSearchFiles,
+		arg.SearchID,
+		arg.After,
+		arg.OnlyUnlinked,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListSearchFilesRow{}
+	for rows.Next() {
+		var i ListSearchFilesRow
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Path,
+			&i.SHA256,
+			&i.SizeBytes,
+			&i.DeliveredAt,
+			&i.Linkable,
+			&i.Linked,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listStudies = `-- name: ListStudies :many
-SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths FROM studies WHERE search_id = $1 AND seq > $2 ORDER BY seq LIMIT $3
+SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths FROM studies
+WHERE search_id = $1 AND seq > $2
+  AND ($3::text = '' OR (delivered_path IS NOT NULL) = ($3 = 'has'))
+  AND ($4::text = '' OR custom_id = $4)
+  AND ($5::text = '' OR strpos(lower(concat_ws(E'\n', title, custom_id, doi, array_to_string(authors, E'\n'))), lower($5)) > 0)
+ORDER BY seq LIMIT $6
 `
 
 type ListStudiesParams struct {
 	SearchID uuid.UUID
 	After    int64
+	PDF      string
+	CustomID string
+	Query    string
 	Most     int32
 }
 
 func (q *Queries) ListStudies(ctx context.Context, arg ListStudiesParams) ([]Study, error) {
-	rows, err := q.db.Query(ctx, listStudies, arg.SearchID, arg.After, arg.Most)
+	rows, err := q.db.Query(ctx, listStudies,
+		arg.SearchID,
+		arg.After,
+		arg.PDF,
+		arg.CustomID,
+		arg.Query,
+		arg.Most,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -147,4 +293,26 @@ func (q *Queries) ListStudiesToMatch(ctx context.Context, searchID uuid.UUID) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+const searchHasFiles = `-- name: SearchHasFiles :one
+SELECT EXISTS (SELECT FROM search_files WHERE search_id = $1)
+`
+
+func (q *Queries) SearchHasFiles(ctx context.Context, searchID uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, searchHasFiles, searchID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const unlinkStudy = `-- name: UnlinkStudy :exec
+UPDATE studies
+SET unlinked_paths = unlinked_paths || delivered_path, delivered_path = NULL, delivered_at = NULL, linked_by_hand = false
+WHERE id = $1
+`
+
+func (q *Queries) UnlinkStudy(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, unlinkStudy, id)
+	return err
 }

@@ -1,5 +1,16 @@
 -- name: ListStudies :many
-SELECT * FROM studies WHERE search_id = @search_id AND seq > @after ORDER BY seq LIMIT @most;
+SELECT * FROM studies
+WHERE search_id = @search_id AND seq > @after
+  AND (@pdf::text = '' OR (delivered_path IS NOT NULL) = (@pdf = 'has'))
+  AND (@custom_id::text = '' OR custom_id = @custom_id)
+  AND (@query::text = '' OR strpos(lower(concat_ws(E'\n', title, custom_id, doi, array_to_string(authors, E'\n'))), lower(@query)) > 0)
+ORDER BY seq LIMIT @most;
+
+-- name: GetStudy :one
+SELECT * FROM studies WHERE search_id = @search_id AND id = @id;
+
+-- name: DeleteStudy :exec
+DELETE FROM studies WHERE id = @id;
 
 -- name: ListStudiesToMatch :many
 SELECT id, custom_id, title, pdf_paths, pdf_address, delivered_path, linked_by_hand, unlinked_paths
@@ -14,3 +25,30 @@ SELECT path FROM search_files WHERE search_id = @search_id AND linkable ORDER BY
 UPDATE studies SET delivered_path = link.path, delivered_at = now()
 FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@paths::text[]) AS path) AS link
 WHERE studies.id = link.id;
+
+-- name: LinkStudiesByHand :exec
+WITH linked AS (
+    UPDATE studies
+    SET delivered_path = link.path, delivered_at = now(), linked_by_hand = true, unlinked_paths = array_remove(unlinked_paths, link.path)
+    FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@paths::text[]) AS path, unnest(@reasons::text[]) AS reason) AS link
+    WHERE studies.id = link.id
+    RETURNING studies.id, studies.search_id, link.path, link.reason
+)
+INSERT INTO events (action, subject_id, detail)
+SELECT 'study.linked', linked.id, jsonb_build_object('searchId', linked.search_id, 'path', linked.path, 'reason', linked.reason) FROM linked;
+
+-- name: UnlinkStudy :exec
+UPDATE studies
+SET unlinked_paths = unlinked_paths || delivered_path, delivered_path = NULL, delivered_at = NULL, linked_by_hand = false
+WHERE id = @id;
+
+-- name: SearchHasFiles :one
+SELECT EXISTS (SELECT FROM search_files WHERE search_id = @search_id);
+
+-- name: ListSearchFiles :many
+SELECT f.seq, f.path, f.sha256, f.size_bytes, f.delivered_at, f.linkable,
+       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked
+FROM search_files f
+WHERE f.search_id = @search_id AND f.seq > @after
+  AND NOT (@only_unlinked::boolean AND EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path))
+ORDER BY f.seq LIMIT @most;

@@ -60,7 +60,7 @@ type Reader struct {
 // New returns a Reader. It starts nothing until there is a PDF to read.
 func New(config Config) *Reader {
 	if cache, err := os.UserCacheDir(); config.CacheDir == "" && err == nil {
-		config.CacheDir = filepath.Join(cache, "intake", "pdfium")
+		config.CacheDir = filepath.Join(cache, "intake")
 	}
 	config.MemoryBytes = cmp.Or(config.MemoryBytes, 256<<20)
 	config.Idle = cmp.Or(config.Idle, 5*time.Second)

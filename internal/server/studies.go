@@ -7,7 +7,9 @@ import (
 	"fmt"
 
 	"github.com/intake/intake/api"
+	"github.com/intake/intake/internal/pdftext"
 	"github.com/intake/intake/internal/study"
+	"github.com/intake/intake/internal/studylist"
 )
 
 // StudySettings are the flags of studies and their links.
@@ -27,6 +29,14 @@ func (s *Server) addStudies() {
 		s.api.MountFiles(studies, s.FilesDir)
 	}
 	s.prepare = append(s.prepare, s.checkLinks)
+
+	reader := pdftext.New(pdftext.Config{CacheDir: s.CacheDir})
+	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, reader))
+	s.background = append(s.background, func(ctx context.Context) error {
+		<-ctx.Done()
+		reader.Close()
+		return nil
+	})
 }
 
 func (s *Server) checkLinks(context.Context) error {
@@ -34,7 +44,7 @@ func (s *Server) checkLinks(context.Context) error {
 		return errors.New("links would lead nowhere: give --files, the agents' output folder, or --pdf-base-url, where a web server offers it")
 	}
 	for flag, base := range map[string]string{"pdf-base-url": s.settings.PDFBaseURL, "legacy-pdf-base-url": s.settings.LegacyPDFBaseURL} {
-		if base != "" && !study.IsWebAddress(base) {
+		if base != "" && !studylist.IsWebAddress(base) {
 			return fmt.Errorf("--%s must start with http:// or https://", flag)
 		}
 	}

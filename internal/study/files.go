@@ -6,8 +6,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/paging"
 )
 
 // File is a clean file in a search's part of the output folder.
@@ -57,7 +59,10 @@ func Receive(ctx context.Context, tx *db.Tx, searchID uuid.UUID, delivery Delive
 	if err := tx.RecordFiles(ctx, files); err != nil {
 		return fmt.Errorf("record the files: %w", err)
 	}
-	return plan.Link(ctx, tx)
+	if err := plan.Link(ctx, tx); err != nil {
+		return err
+	}
+	return wantSuggestions(ctx, tx, searchID)
 }
 
 // File returns the record of a delivered file. Only a recorded file may be served.
@@ -66,4 +71,17 @@ func (s *Service) File(ctx context.Context, scope access.Scope, storedPath strin
 		return tx.GetSearchFile(ctx, db.GetSearchFileParams{SearchID: scope.SearchID, Path: storedPath})
 	})
 	return File{Path: row.Path, SHA256: row.SHA256, SizeBytes: row.SizeBytes}, access.NotFound(err, "file")
+}
+
+// Files lists the search's delivered files in the order in which they first came.
+func (s *Service) Files(ctx context.Context, scope access.Scope, onlyUnlinked bool, page paging.Request) (schema.Page[schema.SearchFile], error) {
+	rows, err := db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) ([]db.ListSearchFilesRow, error) {
+		return tx.ListSearchFiles(ctx, db.ListSearchFilesParams{SearchID: scope.SearchID, OnlyUnlinked: onlyUnlinked, After: page.After(), Most: page.Most()})
+	})
+	return paging.Of(page, rows, func(row db.ListSearchFilesRow) (int64, schema.SearchFile) {
+		return row.Seq, schema.SearchFile{
+			Path: row.Path, PDFURL: s.links.PDFURL(scope.ProjectID, scope.SearchID, row.Path, ""), SHA256: row.SHA256,
+			SizeBytes: row.SizeBytes, DeliveredAt: row.DeliveredAt, Linked: row.Linked, Linkable: row.Linkable,
+		}
+	}), err
 }

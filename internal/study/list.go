@@ -2,19 +2,41 @@ package study
 
 import (
 	"context"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/paging"
+	"github.com/intake/intake/internal/studylist"
 )
 
 // Studies lists a search's studies in the order in which they were imported.
-func (s *Service) Studies(ctx context.Context, scope access.Scope, page paging.Request) (schema.Page[schema.Study], error) {
-	rows, err := db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) ([]db.Study, error) {
-		return tx.ListStudies(ctx, db.ListStudiesParams{SearchID: scope.SearchID, After: page.After(), Most: page.Most()})
-	})
+func (s *Service) Studies(ctx context.Context, scope access.Scope, filter schema.StudyFilter, page paging.Request) (schema.Page[schema.Study], error) {
+	rows, err := s.listStudies(ctx, scope, filter, page.After(), page.Most())
 	return paging.Of(page, rows, func(row db.Study) (int64, schema.Study) { return row.Seq, s.publicStudy(scope, row) }), err
+}
+
+func (s *Service) listStudies(ctx context.Context, scope access.Scope, filter schema.StudyFilter, after int64, most int32) ([]db.Study, error) {
+	return db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) ([]db.Study, error) {
+		return tx.ListStudies(ctx, db.ListStudiesParams{
+			SearchID: scope.SearchID, After: after, Most: most,
+			PDF: filter.PDF, CustomID: strings.TrimSpace(filter.CustomID), Query: strings.TrimSpace(filter.Query),
+		})
+	})
+}
+
+// Study returns one study, with all its fields.
+func (s *Service) Study(ctx context.Context, scope access.Scope, id uuid.UUID) (schema.StudyDetail, error) {
+	row, err := db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) (db.Study, error) { return getStudy(ctx, tx, scope, id) })
+	return s.publicDetail(scope, row), err
+}
+
+func getStudy(ctx context.Context, tx *db.Tx, scope access.Scope, id uuid.UUID) (db.Study, error) {
+	row, err := tx.GetStudy(ctx, db.GetStudyParams{SearchID: scope.SearchID, ID: id})
+	return row, access.NotFound(err, "study")
 }
 
 // Paths lists every study that names a file or a web address.
@@ -25,19 +47,30 @@ func (s *Service) Paths(ctx context.Context, scope access.Scope) ([]schema.Study
 	paths := make([]schema.StudyPath, 0, len(rows))
 	for _, row := range rows {
 		if path := relativePath(row.PDFPaths, row.PDFAddress); path != "" {
-			paths = append(paths, schema.StudyPath{StudyRef: ref(row), PDFRelativePath: path, PDFPaths: row.PDFPaths, DeliveredPath: orEmpty(row.DeliveredPath)})
+			paths = append(paths, schema.StudyPath{StudyRef: ref(row), PDFRelativePath: path, PDFPaths: row.PDFPaths, DeliveredPath: orZero(row.DeliveredPath)})
 		}
 	}
 	return paths, err
 }
 
 func (s *Service) publicStudy(scope access.Scope, row db.Study) schema.Study {
-	path, delivered := relativePath(row.PDFPaths, row.PDFAddress), orEmpty(row.DeliveredPath)
 	return schema.Study{
-		ID: row.ID, CustomID: row.CustomID, Title: row.Title, Authors: row.Authors, Year: row.Year, DOI: row.DOI,
-		PDFRelativePath: path, PDFPaths: row.PDFPaths, DeliveredPath: delivered, DeliveredAt: row.DeliveredAt,
-		PDFURL: s.links.PDFURL(scope.ProjectID, scope.SearchID, delivered, path),
+		ID: row.ID, CustomID: row.CustomID, Title: row.Title, Authors: row.Authors, Year: row.Year,
+		DOI: row.DOI, DOIURL: studylist.DOIURL(row.DOI), PublicationName: row.PublicationName,
+		PDFRelativePath: relativePath(row.PDFPaths, row.PDFAddress), PDFPaths: row.PDFPaths, PDFURL: s.pdfURL(scope, &row),
+		DeliveredPath: orZero(row.DeliveredPath), DeliveredAt: row.DeliveredAt,
 	}
+}
+
+func (s *Service) publicDetail(scope access.Scope, row db.Study) schema.StudyDetail {
+	return schema.StudyDetail{
+		Study: s.publicStudy(scope, row), AlternateName: row.AlternateName, Abstract: row.Abstract, URL: row.URL,
+		AuthorAddress: row.AuthorAddress, ReferenceType: row.ReferenceType, Keywords: row.Keywords,
+	}
+}
+
+func (s *Service) pdfURL(scope access.Scope, row *db.Study) string {
+	return s.links.PDFURL(scope.ProjectID, scope.SearchID, orZero(row.DeliveredPath), relativePath(row.PDFPaths, row.PDFAddress))
 }
 
 func relativePath(paths []string, address string) string {
@@ -49,11 +82,4 @@ func relativePath(paths []string, address string) string {
 
 func ref(row db.ListStudiesToMatchRow) schema.StudyRef {
 	return schema.StudyRef{ID: row.ID, CustomID: row.CustomID, Title: row.Title}
-}
-
-func orEmpty(s *string) string {
-	if s == nil {
-		return ""
-	}
-	return *s
 }

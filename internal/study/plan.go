@@ -81,7 +81,7 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 	pairs := match.Paths(fileKeys, names)
 	plan := &Plan{files: map[string]FileMatch{}, ambiguous: pairs.AmbiguousFiles}
 	for _, study := range studies {
-		if withdrawn[orEmpty(study.DeliveredPath)] {
+		if withdrawn[orZero(study.DeliveredPath)] {
 			study.DeliveredPath, study.LinkedByHand = nil, false
 		}
 		keys := names[:len(study.PDFPaths)]
@@ -109,7 +109,7 @@ func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.
 		p.add(path, ref(study), ending)
 	}
 
-	current := orEmpty(study.DeliveredPath)
+	current := orZero(study.DeliveredPath)
 	switch {
 	case len(matched) > 0 && !study.LinkedByHand:
 		if matched[0] != current {

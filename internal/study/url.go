@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/intake/intake/internal/pathkey"
+	"github.com/intake/intake/internal/studylist"
 )
 
 // Links builds every link to a PDF.
@@ -25,18 +26,12 @@ func (l Links) PDFURL(projectID, searchID uuid.UUID, deliveredPath, relativePath
 	switch {
 	case deliveredPath != "":
 		return under(l.Base, pathkey.SearchFolder(projectID.String(), searchID.String())+deliveredPath)
-	case IsWebAddress(relativePath):
+	case studylist.IsWebAddress(relativePath):
 		return relativePath
 	case relativePath != "" && l.LegacyBase != "":
 		return under(l.LegacyBase, strings.ReplaceAll(relativePath, `\`, "/"))
 	}
 	return ""
-}
-
-// IsWebAddress reports whether a study's path is an http or https URL.
-func IsWebAddress(path string) bool {
-	scheme, _, found := strings.Cut(path, "://")
-	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
 // under appends path to base, escaping all but unreserved characters: some web

@@ -8,21 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// SetAttachments fills Paths and WebPath from paths that a person typed, by the
-// rules that hold for a list. Unlike a list, it refuses what is not a PDF.
-func (r *Record) SetAttachments(spelled []string) error {
-	d := draft{attachments: spelled}
-	var warnings Warnings
-	if err := d.sortAttachments(&warnings); err != nil {
-		return err
-	}
-	if warnings.Count > 0 {
-		return Refuse(0, "a path must end in .pdf, or be a web address")
-	}
-	r.Paths, r.WebPath = d.Paths, d.WebPath
-	return nil
-}
-
 // sortAttachments keeps the local PDFs or, failing those, a web address.
 func (d *draft) sortAttachments(warnings *Warnings) error {
 	var web, other string
@@ -43,6 +28,9 @@ func (d *draft) sortAttachments(warnings *Warnings) error {
 			other = path
 		}
 		seen[path] = true
+	}
+	if len(d.Paths) > MaxPaths {
+		return Refuse(d.Line, "this record names more than %d PDFs", MaxPaths)
 	}
 	if len(d.Paths) == 0 {
 		d.WebPath = web

@@ -41,6 +41,21 @@ func (r *Record) isEmpty() bool {
 		r.Abstract == "" && r.WebPath == "" && len(r.Authors) == 0 && len(r.Paths) == 0
 }
 
+// Tidied returns a record that a person edited as a list would have given it,
+// with any web address among its Paths sorted out. It refuses what a list would
+// only be warned of.
+func (r *Record) Tidied() (*Record, error) {
+	d := draft{Record: *r, year: r.yearText(), attachments: append(slices.Clone(r.Paths), r.WebPath)}
+	d.Paths = nil
+	var warnings Warnings
+	tidied, err := d.finish(&warnings)
+	if err == nil && warnings.Count > 0 {
+		cause, _, _ := strings.Cut(warnings.First[0].Message, ", so the study ")
+		return nil, Refuse(0, "%s", cause)
+	}
+	return tidied, err
+}
+
 // draft is a record whose fields are still as the file spelled them.
 type draft struct {
 	Record

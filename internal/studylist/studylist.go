@@ -6,6 +6,7 @@ package studylist
 import (
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Limits. Read refuses a list as soon as it is seen to be past one.
@@ -15,6 +16,7 @@ const (
 	MaxUnpackedBytes = 1 << 30 // all the parts of an XLSX workbook
 	MaxRecordBytes   = 1 << 20 // one record, as the file spells it
 	MaxPathBytes     = 4096
+	MaxPaths         = 1000 // of one study
 	MaxCustomIDBytes = 512
 
 	maxWarnings = 100
@@ -50,6 +52,15 @@ type Summary struct {
 	// Columns lists a table's header cells; it is empty for other formats.
 	Columns  []Column
 	Warnings Warnings
+}
+
+// AddsPaths reports whether the list is a table of paths for studies that are
+// described elsewhere: it has a column of paths, and none of titles.
+func (s Summary) AddsPaths() bool {
+	has := func(field string) bool {
+		return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == field })
+	}
+	return has("pdfPaths") && !has("title")
 }
 
 // Column is a header cell, and the field that it fills or "" if it is ignored.

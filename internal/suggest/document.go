@@ -50,7 +50,7 @@ func parse(pages []string) *document {
 			break
 		}
 		for text := range strings.Lines(page) {
-			l := line{page: i + 1, text: strings.Join(strings.Fields(text), " "), letters: letters(text)}
+			l := line{page: i + 1, text: strings.Join(strings.Fields(text), " "), letters: Letters(text)}
 			if l.letters == "" {
 				continue
 			}
@@ -93,7 +93,7 @@ func (d *document) hasWord(word string) bool {
 				break
 			}
 			for field := range strings.FieldsFuncSeq(l.text, isWordBreak) {
-				word := letters(field)
+				word := Letters(field)
 				// An author's name carries the numbers of its affiliations.
 				d.words[word], d.words[strings.TrimRight(word, "0123456789")] = true, true
 			}
@@ -104,28 +104,28 @@ func (d *document) hasWord(word string) bool {
 
 func isWordBreak(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;()/", r) }
 
-func (d *document) namesAuthor(s *Study) bool { return d.hasWord(surname(s)) }
+func (d *document) namesAuthor(s *Study) bool { return d.hasWord(Surname(s.FirstAuthor)) }
 func (d *document) namesYear(s *Study) bool {
 	return d.hasWord(strconv.Itoa(int(s.Year))) && s.Year != 0
 }
 
-// surname returns the last word of the first author's family name, from
+// Surname returns the Letters of the last word of an author's family name, from
 // "van Ash, B.", "B. van Ash" or "van Ash BC".
-func surname(s *Study) string {
-	name, _, _ := strings.Cut(s.FirstAuthor, ",")
+func Surname(author string) string {
+	name, _, _ := strings.Cut(author, ",")
 	words := strings.Fields(name)
-	for len(words) > 1 && strings.ToUpper(words[len(words)-1]) == words[len(words)-1] && len(letters(words[len(words)-1])) <= 3 {
+	for len(words) > 1 && strings.ToUpper(words[len(words)-1]) == words[len(words)-1] && len(Letters(words[len(words)-1])) <= 3 {
 		words = words[:len(words)-1]
 	}
 	if len(words) == 0 {
 		return ""
 	}
-	return letters(words[len(words)-1])
+	return Letters(words[len(words)-1])
 }
 
-// letters reduces text to its letters and digits, in lower case and without
+// Letters reduces text to its letters and digits, in lower case and without
 // accents or ligatures, which is what survives both typesetting and a database.
-func letters(text string) string {
+func Letters(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

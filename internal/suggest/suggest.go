@@ -59,7 +59,7 @@ func NewIndex(studies []Study) *Index {
 		if doi := strings.ToLower(s.DOI); doi != "" {
 			x.byDOI[doi] = append(x.byDOI[doi], s)
 		}
-		if title := letters(s.Title); title != "" {
+		if title := Letters(s.Title); title != "" {
 			x.byTitle[title] = append(x.byTitle[title], s)
 		}
 	}
@@ -107,7 +107,7 @@ func (d *document) choose(studies []*Study) []*Study {
 			studies = passed
 		}
 	}
-	if !allSame(studies, func(s *Study) string { return surname(s) + strconv.Itoa(int(s.Year)) + strings.ToLower(s.DOI) }) {
+	if !allSame(studies, func(s *Study) string { return Surname(s.FirstAuthor) + strconv.Itoa(int(s.Year)) + strings.ToLower(s.DOI) }) {
 		return nil
 	}
 	return studies
@@ -133,4 +133,4 @@ func allSame(studies []*Study, key func(*Study) string) bool {
 	return !slices.ContainsFunc(studies, func(s *Study) bool { return key(s) != key(studies[0]) })
 }
 
-func titleOf(s *Study) string { return letters(s.Title) }
+func titleOf(s *Study) string { return Letters(s.Title) }

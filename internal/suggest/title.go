@@ -52,7 +52,7 @@ func (x *Index) longestTitle(d *document, start int) (studies []*Study, end int)
 	for i := start; i < min(start+maxTitleLines, len(d.lines)) && d.lines[i].page == d.lines[start].page; i++ {
 		part := d.lines[i].letters
 		if i == start && strings.Contains(part, "title") {
-			part = letters(titleLabel.ReplaceAllString(d.lines[i].text, ""))
+			part = Letters(titleLabel.ReplaceAllString(d.lines[i].text, ""))
 		}
 		joined = append(joined, part...)
 		if match := x.byTitle[string(joined)]; match != nil {
@@ -84,8 +84,8 @@ func (d *document) opensCitation(i int) bool {
 
 // isDistinctive tells a title from a word that any paper may have as a heading.
 func isDistinctive(title string) bool {
-	size := len(letters(title))
-	return size >= 24 || size >= 12 && len(strings.Fields(title)) >= 3 && !sectionName.MatchString(letters(title))
+	size := len(Letters(title))
+	return size >= 24 || size >= 12 && len(strings.Fields(title)) >= 3 && !sectionName.MatchString(Letters(title))
 }
 
 var sectionName = regexp.MustCompile(`^(materialsandmethods|resultsanddiscussion|lettertotheeditor|statementofneed|conflictsofinterest|inthisissue)$`)

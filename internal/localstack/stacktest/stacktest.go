@@ -18,6 +18,7 @@ import (
 
 	"github.com/intake/intake/internal/localstack"
 	"github.com/intake/intake/internal/objectstore"
+	"github.com/intake/intake/internal/pdftext"
 )
 
 var (
@@ -30,6 +31,7 @@ var (
 // Main runs the tests, stops the services that they used, and exits.
 func Main(m *testing.M) {
 	localstack.RunChild()
+	pdftext.RunChild()
 	// No test, nor any program that one runs, may ask a cloud for credentials.
 	err := os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	if err == nil {

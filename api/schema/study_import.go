@@ -1,0 +1,33 @@
+package schema
+
+// ImportOptions settle what a study list can't say of itself.
+type ImportOptions struct {
+	DryRun   bool   `query:"dryRun" doc:"Say what the import would do, and change nothing."`
+	Format   string `query:"format" enum:"csv,xlsx,ris,xml,bibtex" doc:"Told from the content when absent. csv covers every separator."`
+	Encoding string `query:"encoding" maxLength:"64" doc:"A WHATWG label such as windows-1252, for text that is neither UTF-8 nor UTF-16 with a byte-order mark."`
+	Sheet    string `query:"sheet" maxLength:"256" doc:"The sheet to read, where a workbook holds several lists."`
+}
+
+// ImportColumn is a column of a table, and how it was understood.
+type ImportColumn struct {
+	Name  string `json:"name"`
+	Field string `json:"field" doc:"The field that it fills, or empty if it is ignored."`
+}
+
+// ImportWarning tells of something in a list that was not taken as it stood.
+type ImportWarning struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// ImportRecord is a record of a list, as it was understood.
+type ImportRecord struct {
+	Line            int      `json:"line"`
+	CustomID        string   `json:"customId"`
+	Title           string   `json:"title"`
+	Authors         []string `json:"authors"`
+	Year            *int32   `json:"year"`
+	DOI             string   `json:"doi"`
+	PDFRelativePath string   `json:"pdfRelativePath"`
+	PDFPaths        []string `json:"pdfPaths"`
+}
