@@ -41,21 +41,9 @@ type Database struct {
 // New returns a copy of a migrated, empty database.
 func New(t testing.TB) *Database {
 	t.Helper()
-	ctx, postgres := context.Background(), stacktest.Postgres(t)
-	migrate.Do(func() {
-		if errTemplate = create(postgres.URL("postgres"), template); errTemplate == nil {
-			_, errTemplate = db.Migrate(ctx, postgres.URL(template), serverPassword)
-		}
-	})
-	require.NoError(t, errTemplate)
-
-	name := fmt.Sprint("test", databases.Add(1))
-	require.NoError(t, create(postgres.URL("postgres"), name+" TEMPLATE "+template))
-	asServer, err := url.Parse(postgres.URL(name))
-	require.NoError(t, err)
-	asServer.User = url.UserPassword(db.ServerRole, serverPassword)
-
-	d := &Database{ServerURL: asServer.String(), OwnerURL: postgres.URL(name)}
+	ctx, d := context.Background(), &Database{OwnerURL: copyOf(t, template)}
+	d.ServerURL = AsServer(t, d.OwnerURL)
+	var err error
 	d.DB, err = db.Open(ctx, d.ServerURL)
 	require.NoError(t, err)
 	t.Cleanup(d.DB.Close)
@@ -68,8 +56,31 @@ func New(t testing.TB) *Database {
 // Empty returns the owner's URL of a new database with no schema.
 func Empty(t testing.TB) string {
 	t.Helper()
-	postgres, name := stacktest.Postgres(t), fmt.Sprint("test", databases.Add(1))
-	require.NoError(t, create(postgres.URL("postgres"), name))
+	return copyOf(t, "template0")
+}
+
+// AsServer returns the server role's URL for the database of an owner's URL.
+func AsServer(t testing.TB, ownerURL string) string {
+	t.Helper()
+	parsed, err := url.Parse(ownerURL)
+	require.NoError(t, err)
+	parsed.User = url.UserPassword(db.ServerRole, serverPassword)
+	return parsed.String()
+}
+
+// copyOf migrates the template first in any case: that creates the server's
+// role, which the whole cluster shares.
+func copyOf(t testing.TB, source string) string {
+	t.Helper()
+	postgres := stacktest.Postgres(t)
+	migrate.Do(func() {
+		if errTemplate = create(postgres.URL("postgres"), template); errTemplate == nil {
+			_, errTemplate = db.Migrate(context.Background(), postgres.URL(template), serverPassword)
+		}
+	})
+	require.NoError(t, errTemplate)
+	name := fmt.Sprint("test", databases.Add(1))
+	require.NoError(t, create(postgres.URL("postgres"), name+" TEMPLATE "+source))
 	return postgres.URL(name)
 }
 
