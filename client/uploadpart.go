@@ -27,7 +27,8 @@ type partSender struct {
 	number int32
 	part   archive.Part
 
-	etag             string // once the store has the part
+	started          chan struct{} // closed when it first has its turn
+	etag             string        // once the store has the part
 	stalls, refusals int
 }
 

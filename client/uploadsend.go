@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,13 +69,18 @@ func (u *uploader) sendParts(ctx context.Context, upload schema.Upload) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.SetLimit(u.options.Parallel)
 	for i, part := range u.payload.Parts {
-		sender := &partSender{uploader: u, pace: pace, number: int32(i + 1), part: part}
-		parts.Go(func() error {
-			if slices.Contains(u.state.snapshot().VerifiedParts, sender.number) {
-				return nil
-			}
-			return u.retry(ctx, func() error { return sender.attempt(ctx) })
-		})
+		number := int32(i + 1)
+		if slices.Contains(u.state.snapshot().VerifiedParts, number) {
+			continue
+		}
+		sender := &partSender{uploader: u, pace: pace, number: number, part: part, started: make(chan struct{})}
+		parts.Go(func() error { return u.retry(ctx, func() error { return sender.attempt(ctx) }) })
+		// Parts start in order, so that the short last one is not the one to measure the link.
+		select {
+		case <-sender.started:
+		case <-ctx.Done():
+			return cmp.Or(parts.Wait(), ctx.Err())
+		}
 	}
 	return parts.Wait()
 }
@@ -112,6 +118,7 @@ func (s *partSender) store(ctx context.Context) (etag string, err error) {
 		return "", err
 	}
 	defer s.pace.leave()
+	closeOnce(s.started)
 	signed, err := s.client.SignPart(ctx, s.search, s.state.snapshot().ID, s.number, s.part.SHA256)
 	if err := s.state.observe(signed.Upload, err); err != nil {
 		return "", err
