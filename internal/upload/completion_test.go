@@ -1,0 +1,139 @@
+package upload_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db/dbtest"
+)
+
+func TestRacingCompletionsCallTheStoreOnce(t *testing.T) {
+	w := newWorld(t)
+	id := w.completing()
+	var calls atomic.Int32
+	w.onStore(http.MethodPost, false, func(rw http.ResponseWriter, r *http.Request, pass http.Handler) {
+		calls.Add(1)
+		pass.ServeHTTP(rw, r)
+	})
+	together(times(6, func() { assert.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id)))) })...)
+	assert.EqualValues(t, 1, calls.Load())
+	assert.Equal(t, schema.UploadUploaded, w.get(id).Status)
+	assert.Equal(t, []string{"upload_complete", "upload_dispatch"}, w.jobs(id))
+}
+
+func TestLiveClaimShutsOthersOutUntilItExpires(t *testing.T) {
+	w := newWorld(t)
+	id := w.completing()
+	w.set(id, "completion_token = gen_random_uuid(), completion_expires_at = now() + '1 minute'")
+	again, err := w.RunCompletion(t.Context(), w.ref(id))
+	require.NoError(t, err)
+	assert.Positive(t, again)
+	assert.Equal(t, schema.UploadCompleting, w.get(id).Status)
+
+	w.set(id, "completion_expires_at = now()")
+	again, err = w.RunCompletion(t.Context(), w.ref(id))
+	require.NoError(t, err)
+	assert.Zero(t, again)
+	assert.Equal(t, schema.UploadUploaded, w.get(id).Status)
+}
+
+func TestWorkerThatLostItsClaimWritesNothing(t *testing.T) {
+	w := newWorld(t)
+	for _, during := range []string{http.MethodPost, http.MethodHead} {
+		w.nextSearch()
+		id := w.completing()
+		w.onStore(during, true, func(rw http.ResponseWriter, r *http.Request, pass http.Handler) {
+			w.set(id, "completion_token = gen_random_uuid()")
+			pass.ServeHTTP(rw, r)
+		})
+		require.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+		assert.Equal(t, schema.UploadCompleting, w.get(id).Status, during)
+		assert.Equal(t, []bool{true}, dbtest.Column[bool](t, w.database, "SELECT completion_token IS NOT NULL FROM uploads WHERE id = $1", id))
+	}
+}
+
+func TestHeadDecidesWhenTheCompletionReplyIsLost(t *testing.T) {
+	w := newWorld(t)
+	id := w.completing()
+	w.onStore(http.MethodPost, false, loseReply)
+	require.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+	assert.Equal(t, schema.UploadUploaded, w.get(id).Status)
+}
+
+func TestOutageNeverAbortsACompletion(t *testing.T) {
+	w := newWorld(t)
+	id := w.completing()
+	for _, method := range []string{"", http.MethodPost, http.MethodHead} {
+		w.onStore(method, false, deny)
+		require.Error(t, errOf(w.RunCompletion(t.Context(), w.ref(id))), method)
+		assert.Equal(t, schema.UploadCompleting, w.get(id).Status, method)
+	}
+	w.tap.Store(nil)
+	require.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+	assert.Equal(t, schema.UploadUploaded, w.get(id).Status)
+}
+
+func TestUploadWithoutTheRightObjectIsAbandoned(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	for reason, sabotage := range map[string]func(key string){
+		"could not assemble": func(string) {},
+		"could not assemble the parts": func(string) { // success, and no object
+			w.onStore(http.MethodPost, true, func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				_, _ = io.WriteString(rw, `<CompleteMultipartUploadResult><ETag>"x"</ETag></CompleteMultipartUploadResult>`)
+			})
+		},
+		"another size":         func(key string) { require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload[1:]))) },
+		"another content type": func(key string) { require.NoError(t, w.store.Put(ctx, key, "text/plain", bytes.NewReader(payload))) },
+		"the verified parts":   func(key string) { require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload))) },
+	} {
+		id := w.completing()
+		w.loseMultipart(id)
+		sabotage(w.key(id))
+		require.NoError(t, errOf(w.RunCompletion(ctx, w.ref(id))))
+		assert.Equal(t, schema.UploadAborting, w.get(id).Status, reason)
+		ended := w.sweepToTheEnd(id)
+		assert.Equal(t, schema.UploadAbandoned, ended.Status)
+		assert.Contains(t, *ended.FailureReason, reason)
+	}
+}
+
+func TestObjectWithAnotherIdentityIsNotAccepted(t *testing.T) {
+	w := newWorld(t)
+	w.onStore(http.MethodHead, true, func(rw http.ResponseWriter, r *http.Request, pass http.Handler) {
+		pass.ServeHTTP(relabelled{rw}, r)
+	})
+	id := w.completing()
+	require.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+	assert.Contains(t, *w.get(id).FailureReason, "belongs to another upload")
+}
+
+type relabelled struct{ http.ResponseWriter }
+
+func (r relabelled) WriteHeader(status int) {
+	r.Header().Set("X-Amz-Meta-Upload", "another")
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func TestNoAbortWhileAnUnansweredCallMayStillTakeEffect(t *testing.T) {
+	w := newWorld(t)
+	id := w.completing()
+	w.onStore(http.MethodPost, true, deny)
+	require.Error(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+
+	w.loseMultipart(id) // as a store shows one that it is still assembling
+	again, err := w.RunCompletion(t.Context(), w.ref(id))
+	require.NoError(t, err)
+	assert.Positive(t, again)
+	assert.Equal(t, schema.UploadCompleting, w.get(id).Status)
+
+	w.set(id, "completion_doubt_until = now()")
+	require.NoError(t, errOf(w.RunCompletion(t.Context(), w.ref(id))))
+	assert.Equal(t, schema.UploadAborting, w.get(id).Status)
+}
