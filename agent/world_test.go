@@ -173,15 +173,25 @@ func (w *world) startAndPause(u *upload, nth int, at checkpoint) (r *running, wa
 // process has a new agent see u through, and checks that it tidied up.
 func (w *world) process(u *upload, hooks ...func(checkpoint)) wire.Finalize {
 	w.t.Helper()
-	r := w.start(hooks...)
+	// The agent may begin from a journal, and then meet the command as a duplicate.
+	// So it is held where the job that reported has ended.
+	var reported bool
+	tidied := make(chan struct{})
+	looking, looked := context.WithCancel(w.t.Context())
+	r := w.start(append(hooks, func(at checkpoint) {
+		if at == atCleaned && reported {
+			tidied <- struct{}{}
+			<-looking.Done()
+		}
+		reported = at == atReported
+	})...)
 	defer r.stop()
+	defer looked()
 	u.dispatch()
-	result := await(w.t, u.results)
-	require.Eventually(w.t, func() bool { _, busy := r.inHand.Load(u.UploadID); return !busy }, ceiling, time.Millisecond)
-	r.stop()
+	await(w.t, tidied)
 	require.Empty(w.t, w.traces())
 	require.NoDirExists(w.t, r.scratch.folderOf(u.Upload))
-	return result
+	return await(w.t, u.results)
 }
 
 func (w *world) traces() []string {
