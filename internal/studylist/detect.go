@@ -10,7 +10,7 @@ import (
 
 var (
 	xmlStart    = regexp.MustCompile(`^\s*<[?!A-Za-z]`)
-	risStart    = regexp.MustCompile(`(?m)^\s*TY\s*- `)
+	risStart    = regexp.MustCompile(`(?m)^\s*TY[\s\p{Zs}]*[-–][\s\p{Zs}]`)
 	bibTeXStart = regexp.MustCompile(`(?m)^\s*@[A-Za-z]+\s*[{(]`)
 )
 

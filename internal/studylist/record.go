@@ -36,8 +36,11 @@ type Record struct {
 	WebPath string
 }
 
+// isEmpty reports whether nothing in the record could stand for a study. A rule
+// of dashes under a table is no title.
 func (r *Record) isEmpty() bool {
-	return r.ID == uuid.Nil && r.CustomID == "" && r.Title == "" && r.DOI == "" && r.URL == "" &&
+	hasTitle := strings.ContainsFunc(r.Title, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsNumber(c) })
+	return r.ID == uuid.Nil && r.CustomID == "" && !hasTitle && r.DOI == "" && r.URL == "" &&
 		r.Abstract == "" && r.WebPath == "" && len(r.Authors) == 0 && len(r.Paths) == 0
 }
 

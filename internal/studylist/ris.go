@@ -3,6 +3,7 @@ package studylist
 import (
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/google/uuid"
@@ -64,11 +65,20 @@ func (l *list) readRIS() error {
 func cutRISTag(line string) (tag, value string) {
 	line = strings.TrimPrefix(line, "\ufeff") // where exports were joined
 	isCapital := func(c byte) bool { return c >= 'A' && c <= 'Z' }
-	if len(line) >= 5 && line[2:5] == "  -" && isCapital(line[0]) && (isCapital(line[1]) || line[1] >= '0' && line[1] <= '9') {
+	if len(line) < 5 || !isCapital(line[0]) || !isCapital(line[1]) && (line[1] < '0' || line[1] > '9') {
+		return "", line
+	}
+	if line[2:5] == "  -" {
 		return line[:2], line[5:]
+	}
+	if gap := typesetGap.FindString(line[2:]); gap != "" {
+		return line[:2], line[2+len(gap):]
 	}
 	return "", line
 }
+
+// typesetGap is what follows a tag once a web page or a word processor has had it.
+var typesetGap = regexp.MustCompile(`^\p{Zs}{2}[-–]`)
 
 func (r *risRecord) add(tag, value string) {
 	if tag != "" {

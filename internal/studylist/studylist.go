@@ -55,12 +55,14 @@ type Summary struct {
 }
 
 // AddsPaths reports whether the list is a table of paths for studies that are
-// described elsewhere: it has a column of paths, and none of titles.
+// described elsewhere: it has a column of paths, and beside it only ids and DOIs.
 func (s Summary) AddsPaths() bool {
-	has := func(field string) bool {
-		return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == field })
-	}
-	return has("pdfPaths") && !has("title")
+	describes := func(c Column) bool { return !slices.Contains([]string{"", "id", "customId", "doi", "pdfPaths"}, c.Field) }
+	return s.hasColumn("pdfPaths") && !slices.ContainsFunc(s.Columns, describes)
+}
+
+func (s Summary) hasColumn(field string) bool {
+	return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == field })
 }
 
 // Column is a header cell, and the field that it fills or "" if it is ignored.

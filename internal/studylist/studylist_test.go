@@ -102,6 +102,13 @@ func TestTablesAsPeopleSaveThemGiveTheCleanStudies(t *testing.T) {
 	}
 }
 
+func TestRISThatAWordProcessorHasTypesetGivesTheCleanStudies(t *testing.T) {
+	clean := fixture(t, "zotero.ris")
+	for _, gap := range []string{"\u00a0 -\u00a0", "  – "} {
+		assert.Equal(t, mustRead(t, clean), mustRead(t, strings.ReplaceAll(clean, "  - ", gap)))
+	}
+}
+
 func TestCommasAreTextInATableOfOneColumn(t *testing.T) {
 	records := mustRead(t, "Title\nReeds, rushes; sedges\n\"Peat, cut\"\n")
 	assert.Equal(t, []studylist.Record{{Title: "Reeds, rushes; sedges"}, {Title: "Peat, cut"}}, records)
@@ -133,7 +140,7 @@ func TestAFaultIsRefusedWithItsLineAndCause(t *testing.T) {
 		"":                                             "the file is empty",
 		"%PDF-1.7":                                     "this is a PDF",
 		"\xd0\xcf\x11\xe0\xa1":                         "old .xls workbook",
-		"T\x00i\x00t\x00":                              "line 1: this is not UTF-8",
+		"T\x00i\x00t\x00":                              "line 1: there is a NUL byte",
 		"Name,Age\nOak,3\n":                            "found no header",
 		"Title,Year\n":                                 "no rows under the header",
 		"Title,Year,title\nA,2001,B\n":                 "line 1: columns 1 and 3",
@@ -158,7 +165,7 @@ func TestAFaultIsRefusedWithItsLineAndCause(t *testing.T) {
 }
 
 func TestWhatIsLeftOutIsWarnedOf(t *testing.T) {
-	records, summary, err := read("Title,Year,DOI,Path,Notes\nA,in press,N/A,a.docx,\n,,,,see above\n", studylist.Options{})
+	records, summary, err := read("Title,Year,DOI,Path,Notes\nA,in press,N/A,a.docx,\n-----,,,,see above\n", studylist.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, []studylist.Record{{Title: "A"}}, records)
 	assert.Equal(t, []studylist.Warning{

@@ -123,6 +123,9 @@ func (l *list) describe(h header) error {
 			l.Columns = append(l.Columns, described)
 		}
 	}
+	if !l.hasColumn("title") && !l.AddsPaths() {
+		l.Warnings.Add(h.line, "no column is called Title, so new studies will have none")
+	}
 	for i, c := range h.columns[1:] {
 		if before := h.columns[i]; c.meaning == before.meaning && !fields[c.field].every {
 			return Refuse(h.line, "columns %d and %d are both called %s: rename or remove one", before.index+1, c.index+1, Quote(h.cells[c.index]))

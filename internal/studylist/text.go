@@ -19,6 +19,8 @@ const (
 		"(windows-1252 for Western European Windows, macintosh for older Macs, utf-16le)"
 )
 
+var errNUL = errors.New("a NUL byte")
+
 // text is a list's characters as UTF-8, with every line ending in \n.
 type text struct {
 	*bufio.Reader
@@ -80,11 +82,13 @@ func (s *textSource) Read(p []byte) (int, error) {
 	n, err := s.from.Read(p)
 	p = s.mendLineEnds(p[:n])
 	if nul := bytes.IndexByte(p, 0); nul >= 0 {
-		p, err = p[:nul], encoding.ErrInvalidUTF8
+		p, err = p[:nul], errNUL
 	}
 	s.lines += bytes.Count(p, []byte{'\n'})
 	s.inRecord += len(p)
 	switch {
+	case errors.Is(err, errNUL):
+		s.err = Refuse(s.lines+1, "there is a NUL byte here, which text never has: remove it, or give --encoding utf-16le if the file is UTF-16")
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		s.err = Refuse(s.lines+1, "this is not UTF-8 text: %s", encodingAdvice)
 	case err != nil && !errors.Is(err, io.EOF):
