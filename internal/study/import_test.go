@@ -1,0 +1,155 @@
+package study_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/studylist"
+)
+
+func TestEveryListImportsOnceAndItsExportsChangeNothing(t *testing.T) {
+	first := start(t)
+	cases, err := os.ReadDir("../studylist/testdata")
+	require.NoError(t, err)
+	for _, file := range cases {
+		if file.IsDir() || file.Name() == "expected.json" {
+			continue
+		}
+		r, list := first.another(), listCase(t, file.Name())
+		n := r.imports(list)[0]
+		require.Len(t, r.studies(), n)
+		assert.Equal(t, counts{0, 0, n}, r.imports(list), file.Name())
+		for _, format := range []schema.ExportFormat{schema.ExportCSV, schema.ExportRIS} {
+			var export strings.Builder
+			require.NoError(t, r.ExportStudies(t.Context(), r.ref, schema.StudyFilter{}, format, &export))
+			assert.Equal(t, counts{0, 0, n}, r.imports(export.String()), "%s as %s", file.Name(), format)
+			elsewhere := first.another()
+			assert.Equal(t, counts{n, 0, 0}, elsewhere.imports(export.String()))
+			assert.Equal(t, counts{0, 0, n}, elsewhere.imports(export.String()))
+		}
+	}
+}
+
+func TestARecordUpdatesTheStudyThatItIs(t *testing.T) {
+	first := start(t)
+	const header = "CustomId,DOI,Title,Year,Authors,Path\n"
+	for name, c := range map[string]struct {
+		before, after string
+		want          counts
+	}{
+		"by custom id":                {"a,,Oak,2001,,", "a,,Oaks,2002,,", counts{0, 1, 0}},
+		"by DOI, in any spelling":     {",10.5555/A,Oak,2001,,", ",https://doi.org/10.5555/a,Oaks,,,", counts{0, 1, 0}},
+		"by title and year":           {",,Érable: a study,2001,,", ",10.5555/a,ERABLE - A STUDY.,2001,,", counts{0, 1, 0}},
+		"by title where one is bare":  {",,Oak,,,", ",,Oak,2001,,", counts{0, 1, 0}},
+		"by path where that is all":   {",,,,,a.pdf\n,,No Title,,,b.pdf", ",,No Title,,,c.pdf\n,,,,,a.pdf", counts{1, 0, 1}},
+		"with a corrected DOI":        {",10.5555/a,Oak,2001,Alder A,", ",10.5555/b,Oak,2001,\"Alder, A.\",", counts{0, 1, 0}},
+		"empty cells erase nothing":   {"a,10.5555/a,Oak,2001,Alder,a.pdf", "a,,,,,", counts{0, 0, 1}},
+		"not in another year":         {",,Oak,2001,,", ",,Oak,2002,,", counts{1, 0, 0}},
+		"not a namesake":              {",10.5555/a,Editorial,2001,Alder,", ",10.5555/b,Editorial,2001,Birch,", counts{1, 0, 0}},
+		"not by a DOI that is none":   {",N/A,Oak,,,", ",N/A,Ash,,,", counts{1, 0, 0}},
+		"twins stay two":              {",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", ",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", counts{1, 0, 2}},
+		"a shared DOI, in any order":  {",10.5555/a,Oak,,,\n,10.5555/a,Ash,,,", ",10.5555/a,Elm,,,\n,10.5555/a,Ash,,,\n,10.5555/a,Oak,,,", counts{1, 0, 2}},
+		"a shared title in any order": {",,Oak,2001,Alder,\n,,Oak,2001,Birch,", ",,Oak,2001,Birch,\n,,Oak,2001,Alder,", counts{0, 0, 2}},
+	} {
+		r := first.another()
+		r.imports(header + c.before)
+		assert.Equal(t, c.want, r.imports(header+c.after), name)
+		assert.Equal(t, counts{0, 0, c.want[0] + c.want[1] + c.want[2]}, r.imports(header+c.after), "%s, again", name)
+	}
+}
+
+func TestOverwritingWhatLooksLikeAnotherPaperIsWarnedOf(t *testing.T) {
+	r := start(t)
+	r.imports("Id,Title,Authors\n1,Oak,Alder")
+	result, err := r.tryImport("Id,Title,Authors\n1,Ash,Birch")
+	require.NoError(t, err)
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0].Message, "same custom id that looks like another paper")
+}
+
+func TestASheetOfIdsAndPathsAddsPaths(t *testing.T) {
+	r := start(t)
+	r.imports("CustomId,Title,Path\na,Oak,oak.pdf\nb,Ash,\n,Elm,")
+	sheet := fmt.Sprintf("id;path\na;oak 2.pdf\na;OAK.pdf\nb;ash.pdf\nb;ash 2.pdf\n%s;elm.pdf", r.studies()[2].ID)
+	assert.Equal(t, counts{0, 4, 1}, r.imports(sheet))
+	assert.Equal(t, counts{0, 0, 5}, r.imports(sheet))
+	var got []string
+	for _, s := range r.studies() {
+		got = append(got, s.CustomID+" "+s.Title+" "+strings.Join(s.PDFPaths, "|"))
+	}
+	assert.Equal(t, []string{"a Oak oak.pdf|oak 2.pdf", "b Ash ash.pdf|ash 2.pdf", " Elm elm.pdf"}, got)
+}
+
+func TestARefusedListOrADryRunChangesNothing(t *testing.T) {
+	r := start(t)
+	r.imports("CustomId,Title,DOI\na,Oak,10.5555/a\nb,Ash,10.5555/a")
+	before := r.studies()
+	for list, detail := range map[string]string{
+		"CustomId,Title\na,Oaks\n" + strings.Repeat(",Elm\n", 6000) + ",\"Open": "line 6003: a quote opens",
+		"id,path\na,a.pdf\nz,z.pdf":          "line 3: no study of the search has this row's id",
+		"Title,DOI\nNew,\nElm,10.5555/a":     "line 3: 2 studies of the search have this record's DOI",
+		"Title,Year\nNew,\n\xc9rable,2001\n": "line 3: this is not UTF-8",
+	} {
+		_, err := r.tryImport(list)
+		assert.Equal(t, schema.CodeInvalidInput, schema.CodeOf(err))
+		assert.ErrorContains(t, err, detail)
+	}
+	result, err := r.ImportStudies(t.Context(), r.ref, strings.NewReader("Id,Title\na,Oaks\n,\xc9rable"), schema.ImportOptions{DryRun: true, Encoding: "windows-1252"})
+	require.NoError(t, err)
+	assert.Equal(t, counts{1, 1, 0}, counts{result.Created, result.Updated, result.Unchanged})
+	assert.Equal(t, "Érable", result.Sample[1].Title)
+	assert.Equal(t, before, r.studies())
+}
+
+func TestAListThatIsTooLargeIsRefusedBeforeItIsSent(t *testing.T) {
+	r := start(t)
+	never, _ := io.Pipe()
+	request, err := http.NewRequest(http.MethodPost, r.stack.URL+r.path+"/studies/import", never)
+	require.NoError(t, err)
+	request.ContentLength = studylist.MaxBytes + 1
+	request.Header.Set("Authorization", "Bearer "+r.stack.Token)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
+}
+
+func TestImportsAtOnceMakeNoDuplicates(t *testing.T) {
+	r := start(t)
+	list := generatedList(6000) // more than one batch
+	var imports sync.WaitGroup
+	for range 3 {
+		imports.Go(func() {
+			_, err := r.tryImport(list)
+			assert.NoError(t, err)
+		})
+	}
+	imports.Wait()
+	studies := r.studies()
+	require.Len(t, studies, 6000)
+	assert.Equal(t, "study-5999", studies[5999].CustomID)
+
+	var export strings.Builder
+	require.NoError(t, r.ExportStudies(t.Context(), r.ref, schema.StudyFilter{}, schema.ExportCSV, &export))
+	assert.Equal(t, counts{0, 0, 6000}, r.imports(export.String()))
+}
+
+func TestTheListOfMissingPDFsHasDOILinksAndNoFormulas(t *testing.T) {
+	r := start(t)
+	r.imports("Title,DOI,Path\nOak,10.5555/a,oak.pdf\n=SUM(A1),10.5555/b#1,ash.pdf")
+	r.uploads(files{"oak.pdf": "Oak"})
+	missing := string(r.stack.Do(t, http.MethodGet, r.path+"/studies/export?pdf=lacks", nil).Body)
+	assert.NotContains(t, missing, "Oak")
+	assert.Contains(t, missing, "\r\n'=SUM(A1),")
+	assert.Contains(t, missing, ",https://doi.org/10.5555/b%231,")
+	assert.Contains(t, string(r.stack.Do(t, http.MethodGet, r.path+"/studies/export?format=ris&q=OAK", nil).Body), "L2  - "+r.studies()[0].PDFURL+"\r\n")
+}
