@@ -90,7 +90,7 @@ func (l *matchesList) Run(ctx context.Context) error {
 type matchesAccept struct {
 	suggestionFlags
 	Files []string `arg:"" optional:"" name:"file" help:"A suggestion, by its file's path, its study's id or custom id, or its own id."`
-	All   bool     `env:"-" help:"Accept every suggestion. A study that has several takes the best."`
+	All   bool     `env:"INTAKE_ACCEPT_ALL" help:"Accept every suggestion. A study that has several takes the best."`
 }
 
 func (a *matchesAccept) Run(ctx context.Context) error {

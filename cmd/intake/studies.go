@@ -28,8 +28,8 @@ type studyCommands struct {
 
 type studiesList struct {
 	searchFlags
-	PDF   string `env:"-" enum:",has,lacks" default:"" placeholder:"has|lacks" help:"Only studies that have, or lack, a delivered PDF."`
-	Query string `env:"-" short:"q" help:"Only studies with this text in their title, authors, DOI or custom id."`
+	PDF   string `enum:",has,lacks" default:"" placeholder:"has|lacks" help:"Only studies that have, or lack, a delivered PDF."`
+	Query string `short:"q" help:"Only studies with this text in their title, authors, DOI or custom id."`
 }
 
 func (l *studiesList) Run(ctx context.Context) error {
@@ -52,8 +52,8 @@ func (f searchFlags) studies(ctx context.Context, filter schema.StudyFilter) ([]
 
 // exportFlags say where an export goes, and in what form.
 type exportFlags struct {
-	Format string `env:"-" enum:",csv,ris" default:"" placeholder:"csv|ris" help:"Default: ris for an output file that ends in .ris, else csv."`
-	Output string `env:"-" short:"o" placeholder:"FILE" help:"Write to this file, not to standard output."`
+	Format string `env:"INTAKE_EXPORT_FORMAT" enum:",csv,ris" default:"" placeholder:"csv|ris" help:"Default: ris for an output file that ends in .ris, else csv."`
+	Output string `env:"INTAKE_EXPORT_OUTPUT" short:"o" placeholder:"FILE" help:"Write to this file, not to standard output."`
 }
 
 func (e exportFlags) export(ctx context.Context, from searchFlags, filter schema.StudyFilter) error {

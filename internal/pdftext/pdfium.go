@@ -24,7 +24,7 @@ func startPDFium(config Config) (pdfium.Pool, error) {
 	debug.SetGCPercent(25) // most of the heap is a few large blocks, which cost little to trace
 	runtime := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(uint32(min(config.MemoryBytes/wasmPageBytes, 1<<15))) //nolint:gosec // bounded by min
+		WithMemoryLimitPages(uint32(min(config.MemoryBytes/wasmPageBytes, 1<<15)))
 	// Without a cache, as on a read-only file system, each start is only slower.
 	if config.CacheDir != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(config.CacheDir); err == nil {

@@ -18,10 +18,16 @@ func TestAnyFolderAboveOrBelowGivesTheSameLinksInEitherOrder(t *testing.T) {
 		folders []string
 		linked  []string
 	}{
-		{"zotero.csv", []string{"", "storage/", "user/zotero/storage/"},
-			[]string{"aaaa2222/alder and birch - 2017 - spore-bank decay at -20 degrees.pdf", "dddd5555/supplement.pdf", "eeee6666/full text.pdf", "ffff7777/roots; shoots.pdf", ""}},
-		{"endnote.xml", []string{"", "review.data/pdf/"},
-			[]string{"0123456789/alder-2015-growth of salix cuttings in flooded.pdf", "2222222222/alder-2015-growth of salix cuttings in flooded.pdf", "3333333333/wind & rain #2 50%.pdf", "", "6666666666/scan0001.pdf"}},
+		{
+			"zotero.csv",
+			[]string{"", "storage/", "user/zotero/storage/"},
+			[]string{"aaaa2222/alder and birch - 2017 - spore-bank decay at -20 degrees.pdf", "dddd5555/supplement.pdf", "eeee6666/full text.pdf", "ffff7777/roots; shoots.pdf", ""},
+		},
+		{
+			"endnote.xml",
+			[]string{"", "review.data/pdf/"},
+			[]string{"0123456789/alder-2015-growth of salix cuttings in flooded.pdf", "2222222222/alder-2015-growth of salix cuttings in flooded.pdf", "3333333333/wind & rain #2 50%.pdf", "", "6666666666/scan0001.pdf"},
+		},
 	} {
 		for _, folder := range c.folders {
 			contents, want := files{}, make([]string, len(c.linked))

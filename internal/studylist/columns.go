@@ -24,39 +24,69 @@ type field struct {
 const studyIDHeader = "StudyId"
 
 var fields = []field{
-	{name: "title", identifies: true, headers: "title articletitle documenttitle primarytitle studytitle papertitle itemtitle ti",
-		set: func(d *draft, cell string) { d.Title = cell }},
-	{name: "authors", headers: "authors author authorfullnames authornames au",
-		set: func(d *draft, cell string) { d.Authors = []string{cell} }},
-	{name: "publicationName", headers: "publicationname publicationtitle journal journalname journaltitle journalbook sourcetitle secondarytitle publication",
-		set: func(d *draft, cell string) { d.PublicationName = cell }},
-	{name: "alternateName", headers: "alternatename journalabbreviation alternatetitle abbreviatedsourcetitle",
-		set: func(d *draft, cell string) { d.AlternateName = cell }},
-	{name: "abstract", headers: "abstract abstractnote ab",
-		set: func(d *draft, cell string) { d.Abstract = cell }},
-	{name: "url", headers: "url link",
-		set: func(d *draft, cell string) { d.URL = cell }},
-	{name: "authorAddress", headers: "authoraddress affiliations affiliation addresses",
-		set: func(d *draft, cell string) { d.AuthorAddress = cell }},
-	{name: "year", headers: "year publicationyear publishedyear yearpublished yearofpublication pubyear py",
-		set: func(d *draft, cell string) { d.year = cell }},
-	{name: "year", headers: "date publicationdate",
-		set: func(d *draft, cell string) { d.date = cell }},
-	{name: "doi", identifies: true, headers: "doi doilink doiurl",
-		set: func(d *draft, cell string) { d.DOI = cell }},
-	{name: "referenceType", headers: "referencetype itemtype documenttype publicationtype",
-		set: func(d *draft, cell string) { d.ReferenceType = cell }},
-	{name: "keywords", headers: "keywords authorkeywords manualtags tags",
-		set: func(d *draft, cell string) { d.Keywords = []string{cell} }},
-	{name: "customId", identifies: true, headers: "customid",
-		set: func(d *draft, cell string) { d.CustomID = cell }},
+	{
+		name: "title", identifies: true, headers: "title articletitle documenttitle primarytitle studytitle papertitle itemtitle ti",
+		set: func(d *draft, cell string) { d.Title = cell },
+	},
+	{
+		name: "authors", headers: "authors author authorfullnames authornames au",
+		set: func(d *draft, cell string) { d.Authors = []string{cell} },
+	},
+	{
+		name: "publicationName", headers: "publicationname publicationtitle journal journalname journaltitle journalbook sourcetitle secondarytitle publication",
+		set: func(d *draft, cell string) { d.PublicationName = cell },
+	},
+	{
+		name: "alternateName", headers: "alternatename journalabbreviation alternatetitle abbreviatedsourcetitle",
+		set: func(d *draft, cell string) { d.AlternateName = cell },
+	},
+	{
+		name: "abstract", headers: "abstract abstractnote ab",
+		set: func(d *draft, cell string) { d.Abstract = cell },
+	},
+	{
+		name: "url", headers: "url link",
+		set: func(d *draft, cell string) { d.URL = cell },
+	},
+	{
+		name: "authorAddress", headers: "authoraddress affiliations affiliation addresses",
+		set: func(d *draft, cell string) { d.AuthorAddress = cell },
+	},
+	{
+		name: "year", headers: "year publicationyear publishedyear yearpublished yearofpublication pubyear py",
+		set: func(d *draft, cell string) { d.year = cell },
+	},
+	{
+		name: "year", headers: "date publicationdate",
+		set: func(d *draft, cell string) { d.date = cell },
+	},
+	{
+		name: "doi", identifies: true, headers: "doi doilink doiurl",
+		set: func(d *draft, cell string) { d.DOI = cell },
+	},
+	{
+		name: "referenceType", headers: "referencetype itemtype documenttype publicationtype",
+		set: func(d *draft, cell string) { d.ReferenceType = cell },
+	},
+	{
+		name: "keywords", headers: "keywords authorkeywords manualtags tags",
+		set: func(d *draft, cell string) { d.Keywords = []string{cell} },
+	},
+	{
+		name: "customId", identifies: true, headers: "customid",
+		set: func(d *draft, cell string) { d.CustomID = cell },
+	},
 	{name: "id", identifies: true, headers: "studyid", set: setStudyID},
 	{name: "id", identifies: true, headers: "id", set: setID},
-	{name: "pdfPaths", identifies: true, every: true,
+	{
+		name: "pdfPaths", identifies: true, every: true,
 		headers: "pdfrelativepath pdfpath relativepath path filepath pdf pdffile pdffilename pdfname file filename pdfpaths otherpdfpaths",
-		set:     addPaths},
-	{name: "pdfPaths", identifies: true, every: true, headers: "fileattachments attachments",
-		set: func(d *draft, cell string) { d.attachments = append(d.attachments, splitAttachments(cell)...) }},
+		set:     addPaths,
+	},
+	{
+		name: "pdfPaths", identifies: true, every: true, headers: "fileattachments attachments",
+		set: func(d *draft, cell string) { d.attachments = append(d.attachments, splitAttachments(cell)...) },
+	},
 }
 
 // setStudyID takes intake's own id or, since other tools have a column of this

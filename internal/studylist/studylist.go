@@ -57,7 +57,9 @@ type Summary struct {
 // AddsPaths reports whether the list is a table of paths for studies that are
 // described elsewhere: it has a column of paths, and beside it only ids and DOIs.
 func (s Summary) AddsPaths() bool {
-	describes := func(c Column) bool { return !slices.Contains([]string{"", "id", "customId", "doi", "pdfPaths"}, c.Field) }
+	describes := func(c Column) bool {
+		return !slices.Contains([]string{"", "id", "customId", "doi", "pdfPaths"}, c.Field)
+	}
 	return s.hasColumn("pdfPaths") && !slices.ContainsFunc(s.Columns, describes)
 }
 

@@ -57,7 +57,7 @@ func (w *workbook) readStrings(name string) error {
 			return tooLarge(0, "the workbook holds more than %d MiB of text, or %d different values: split it", MaxBytes>>20, maxStrings)
 		}
 		t.text = append(t.text, text...)
-		t.ends = append(t.ends, int32(len(t.text))) //nolint:gosec // at most MaxBytes
+		t.ends = append(t.ends, int32(len(t.text)))
 	}
 }
 

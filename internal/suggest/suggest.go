@@ -107,7 +107,9 @@ func (d *document) choose(studies []*Study) []*Study {
 			studies = passed
 		}
 	}
-	if !allSame(studies, func(s *Study) string { return Surname(s.FirstAuthor) + strconv.Itoa(int(s.Year)) + strings.ToLower(s.DOI) }) {
+	if !allSame(studies, func(s *Study) string {
+		return Surname(s.FirstAuthor) + strconv.Itoa(int(s.Year)) + strings.ToLower(s.DOI)
+	}) {
 		return nil
 	}
 	return studies
