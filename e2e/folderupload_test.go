@@ -66,7 +66,9 @@ func generatedSample(t *testing.T) string {
 }
 
 func mainJob(t *testing.T, d *deployment, project, sample string) {
-	in := func(search string, args ...string) []string { return append(args, "--project", project, "--search", search) }
+	in := func(search string, args ...string) []string {
+		return append(args, "--project", project, "--search", search)
+	}
 	pdfs, report := filepath.Join(sample, "pdfs"), filepath.Join(t.TempDir(), "report.csv")
 	expected := readCSV(t, filepath.Join(sample, "expected.csv"))
 

@@ -22,7 +22,9 @@ func TestDemoRunsAndItsFolderSurvivesAKill(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "my data")
 	d := startUpIn(t, data, "--demo")
 	demo := []string{"--project", "demo", "--search", "main", "--json"}
-	latest := func() schema.Upload { return decode[schema.Upload](t, d.must(t, append([]string{"uploads", "show"}, demo...)...)) }
+	latest := func() schema.Upload {
+		return decode[schema.Upload](t, d.must(t, append([]string{"uploads", "show"}, demo...)...))
+	}
 	assert.Equal(t, &schema.Counts{Total: 5, Copied: 4, Unmatched: 1, Missing: 1}, latest().Counts)
 
 	_, official := localstack.SystemSignatures()

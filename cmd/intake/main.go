@@ -27,13 +27,13 @@ const (
 // commands is the whole command line, one group to a file. A command is a
 // struct with a method Run(context.Context) error.
 type commands struct {
-	uploadCommands
-	studyCommands
-	documentCommands
-	transferCommands
-	adminCommands
-	serverCommands
-	agentCommands
+	serverCommands   `group:"Run intake:"`
+	agentCommands    `group:"Run intake:"`
+	uploadCommands   `group:"Folders of PDFs:"`
+	studyCommands    `group:"Folders of PDFs:"`
+	documentCommands `group:"Documents and transfers:"`
+	transferCommands `group:"Documents and transfers:"`
+	adminCommands    `group:"Administration:"`
 }
 
 // exitError ends the process with a status other than exitFailed.

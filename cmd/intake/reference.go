@@ -56,8 +56,12 @@ func (referenceCommand) Run() error {
 		title string
 		rows  []string
 	}{
-		{"`intake up`", own("up")}, {"`intake serve`", own("serve")}, {"Both `up` and `serve`", shared},
-		{"`intake agent`", flags["agent"]}, {"`intake migrate`", flags["migrate"]}, {"`intake bootstrap`", flags["bootstrap"]},
+		{"`intake up`", own("up")},
+		{"`intake serve`", own("serve")},
+		{"Both `up` and `serve`", shared},
+		{"`intake agent`", flags["agent"]},
+		{"`intake migrate`", flags["migrate"]},
+		{"`intake bootstrap`", flags["bootstrap"]},
 	} {
 		page += "\n## " + section.title + "\n\n| Flag | Default | Meaning |\n|---|---|---|\n" + strings.Join(section.rows, "")
 	}

@@ -20,10 +20,10 @@ import (
 )
 
 type serverCommands struct {
-	Up        upCommand        `cmd:"" group:"Run intake" help:"Run everything on this machine, with no configuration."`
-	Serve     serveCommand     `cmd:"" group:"Run intake" help:"Run the API, the web app and the jobs. Run any number."`
-	Migrate   migrateCommand   `cmd:"" group:"Run intake" help:"Create or upgrade the database schema."`
-	Bootstrap bootstrapCommand `cmd:"" group:"Run intake" help:"Get a first admin's token from the database."`
+	Up        upCommand        `cmd:"" help:"Run everything on this machine, with no configuration."`
+	Serve     serveCommand     `cmd:"" help:"Run the API, the web app and the jobs. Run any number."`
+	Migrate   migrateCommand   `cmd:"" help:"Create or upgrade the database schema."`
+	Bootstrap bootstrapCommand `cmd:"" help:"Get a first admin's token from the database."`
 	OpenAPI   openAPICommand   `cmd:"" name:"openapi" hidden:"" help:"Print the OpenAPI document."`
 	Reference referenceCommand `cmd:"" hidden:"" help:"Print docs/configuration.md."`
 }

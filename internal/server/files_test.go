@@ -66,6 +66,8 @@ func TestEachKindOfStudyGetsItsLink(t *testing.T) {
 	assert.Equal(t, []string{stack.URL + "/files/" + delivered, "https://example.org/a b.pdf?x=1", "", ""}, linksOf(t, stack, search))
 	assert.Len(t, servertest.Call[[]schema.StudyPath](t, stack.Caller, http.MethodGet, servertest.PathOf(search)+"/pdfPaths", nil), 3)
 
-	stack.Restart(t, func(s *server.Settings) { s.PDFBaseURL, s.LegacyPDFBaseURL = "https://pdf.example.org", "https://old.example.org/x/" })
+	stack.Restart(t, func(s *server.Settings) {
+		s.PDFBaseURL, s.LegacyPDFBaseURL = "https://pdf.example.org", "https://old.example.org/x/"
+	})
 	assert.Equal(t, []string{"https://pdf.example.org/" + delivered, "https://example.org/a b.pdf?x=1", "https://old.example.org/x/Old/A%20b.pdf", ""}, linksOf(t, stack, search))
 }

@@ -39,9 +39,15 @@ func TestSessionEndsWithSignOutExpiryOrItsToken(t *testing.T) {
 	stack := quietStack(t)
 	browser := servertest.Caller{URL: stack.URL}
 	for name, end := range map[string]func(cookie string, token schema.IssuedToken){
-		"sign-out": func(cookie string, _ schema.IssuedToken) { browser.Do(t, http.MethodDelete, "/api/session", nil, "Cookie", cookie) },
-		"expiry":   func(string, schema.IssuedToken) { stack.Database.Exec(t, "UPDATE tokens SET expires_at = now() WHERE kind = 'session'") },
-		"revoking": func(_ string, token schema.IssuedToken) { stack.Do(t, http.MethodDelete, "/api/tokens/"+token.ID.String(), nil) },
+		"sign-out": func(cookie string, _ schema.IssuedToken) {
+			browser.Do(t, http.MethodDelete, "/api/session", nil, "Cookie", cookie)
+		},
+		"expiry": func(string, schema.IssuedToken) {
+			stack.Database.Exec(t, "UPDATE tokens SET expires_at = now() WHERE kind = 'session'")
+		},
+		"revoking": func(_ string, token schema.IssuedToken) {
+			stack.Do(t, http.MethodDelete, "/api/tokens/"+token.ID.String(), nil)
+		},
 	} {
 		token := servertest.Call[schema.IssuedToken](t, stack.Caller, http.MethodPost, "/api/tokens", schema.NewToken{Name: name})
 		set := cookieOf(t, browser.Do(t, http.MethodPost, "/api/session", schema.SignIn{Token: token.Secret}))

@@ -113,7 +113,9 @@ func TestAbortDuringAPartCheckWins(t *testing.T) {
 func TestAnythingSeenInTheStoreStartsTheCountAgain(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	for name, appear := range map[string]func(key string){
-		"an object":        func(key string) { require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload))) },
+		"an object": func(key string) {
+			require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload)))
+		},
 		"a stray multipart": func(key string) { require.NoError(t, errOf(w.store.CreateMultipart(ctx, key, "application/zip", nil))) },
 		"a late part, as Amazon S3 can keep one": func(string) {
 			w.onStore(http.MethodGet, true, func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {

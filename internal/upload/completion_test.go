@@ -89,9 +89,13 @@ func TestUploadWithoutTheRightObjectIsAbandoned(t *testing.T) {
 				_, _ = io.WriteString(rw, `<CompleteMultipartUploadResult><ETag>"x"</ETag></CompleteMultipartUploadResult>`)
 			})
 		},
-		"another size":         func(key string) { require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload[1:]))) },
+		"another size": func(key string) {
+			require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload[1:])))
+		},
 		"another content type": func(key string) { require.NoError(t, w.store.Put(ctx, key, "text/plain", bytes.NewReader(payload))) },
-		"the verified parts":   func(key string) { require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload))) },
+		"the verified parts": func(key string) {
+			require.NoError(t, w.store.Put(ctx, key, "application/zip", bytes.NewReader(payload)))
+		},
 	} {
 		id := w.completing()
 		w.loseMultipart(id)

@@ -121,7 +121,9 @@ func (w *world) onStore(method string, once bool, do tap) {
 }
 
 // deny is a failure that the SDK doesn't retry, and that says nothing of what exists.
-func deny(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusForbidden) }
+func deny(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	w.WriteHeader(http.StatusForbidden)
+}
 
 // loseReply lets a request take effect, and reports failure.
 func loseReply(w http.ResponseWriter, r *http.Request, pass http.Handler) {
