@@ -9,6 +9,37 @@ import (
 	"github.com/intake/intake/api/schema"
 )
 
+type Document struct {
+	ID            uuid.UUID
+	Seq           int64
+	OrgID         uuid.UUID
+	ProjectID     uuid.UUID
+	Status        string
+	Usable        bool
+	MovedAt       time.Time
+	Filename      string
+	ObjectName    string
+	SizeBytes     int64
+	CopiedFrom    *uuid.UUID
+	CreatedBy     uuid.UUID
+	CreatedByName string
+	CreatedAt     time.Time
+	ETag          *string
+	VersionID     string
+	SHA256        *string
+	MIMEType      *string
+	DuplicateOf   *uuid.UUID
+	Verdict       *string
+	VerdictDetail *string
+	Scanner       *string
+	ScannedAt     *time.Time
+	FailureReason *string
+	Searchable    bool
+	TextNote      *string
+	AttendedAt    *time.Time
+	PurgeAt       *time.Time
+}
+
 type Event struct {
 	ID        int64
 	OrgID     uuid.UUID

@@ -1,3 +1,110 @@
 package main
 
-type documentCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/archive"
+)
+
+type documentCommands struct {
+	Documents struct {
+		Add     documentsAdd     `cmd:"" help:"Add files to a project, and wait for their verdicts."`
+		List    documentsList    `cmd:"" help:"List a project's documents, newest first."`
+		Search  documentsSearch  `cmd:"" help:"Find documents by their text."`
+		Show    documentsShow    `cmd:"" help:"Show what is known of a document."`
+		Get     documentsGet     `cmd:"" help:"Download a document, and check its SHA-256."`
+		Copy    documentsCopy    `cmd:"" help:"Copy a document to another project."`
+		Review  documentsReview  `cmd:"" help:"Rescan or reject a document that could not be scanned."`
+		Custody documentsCustody `cmd:"" help:"Show all that has happened to a document."`
+	} `cmd:"" group:"Documents" help:"Add, find and download scanned documents."`
+}
+
+type documentsList struct {
+	projectFlags
+	Usable bool   `help:"Only those that can be read: the evidence list."`
+	Status string `enum:",pending,uploaded,stored,extracting,indexed,needs_review,failed,expired" default:"" help:"Only those with this status, such as needs_review."`
+}
+
+func (l *documentsList) Run(ctx context.Context) error {
+	c, project, err := l.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	documents, err := client.Collect(c.Documents(ctx, project.ID, client.DocumentFilter{Usable: l.Usable, Status: schema.DocumentStatus(l.Status)}))
+	if err != nil {
+		return err
+	}
+	return printList(l.clientFlags, documents, "ID\tADDED\tSIZE\tSTATUS\tNAME\tNOTE", func(d schema.Document) []any {
+		return []any{d.ID, d.CreatedAt, archive.FormatBytes(d.SizeBytes), d.Status, d.Filename, documentNote(d)}
+	})
+}
+
+type documentsSearch struct {
+	Query []string `arg:"" help:"Words, a phrase in double quotes, this OR that, -not. Put the whole in single quotes to keep it from the shell."`
+	projectFlags
+	limitFlag
+}
+
+func (s *documentsSearch) Run(ctx context.Context) error {
+	query := strings.Join(s.Query, " ")
+	if strings.TrimSpace(query) == "" {
+		return withStatus(exitRefused, errors.New("the search is blank: give a word to look for"))
+	}
+	c, project, err := s.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := client.First(c.SearchDocuments(ctx, project.ID, query), int(s.Limit))
+	switch {
+	case err != nil:
+		return refuseInput(err)
+	case s.JSON:
+		return printJSON(found)
+	case len(found) == 0:
+		fmt.Fprintln(os.Stderr, "No document matches.")
+	}
+	for _, d := range found {
+		fmt.Printf("%s  %s\n    %s\n", d.ID, safe(d.Filename), markMatches(d, term.IsTerminal(int(os.Stdout.Fd()))))
+	}
+	return nil
+}
+
+// markMatches returns a document's snippet, with its matches in bold if asked.
+func markMatches(d schema.Document, bold bool) string {
+	text, at := []rune(d.Snippet), 0
+	var out strings.Builder
+	for _, match := range d.Highlights {
+		if bold && at <= match.Start && match.Start <= match.End && match.End <= len(text) {
+			fmt.Fprintf(&out, "%s\x1b[1m%s\x1b[0m", safe(string(text[at:match.Start])), safe(string(text[match.Start:match.End])))
+			at = match.End
+		}
+	}
+	return out.String() + safe(string(text[at:]))
+}
+
+// documentNote says what a person should know of a document beyond its status.
+func documentNote(d schema.Document) string {
+	var notes []string
+	switch {
+	case d.FailureReason != nil:
+		notes = append(notes, *d.FailureReason)
+	case d.Status == schema.DocumentNeedsReview:
+		notes = append(notes, "not scanned: "+d.Scan.Detail)
+	case d.TextNote != nil && d.Searchable:
+		notes = append(notes, *d.TextNote)
+	case d.TextNote != nil:
+		notes = append(notes, "not searchable: "+*d.TextNote)
+	}
+	if d.Original != nil {
+		notes = append(notes, "duplicate of "+d.Original.Filename)
+	}
+	return strings.Join(notes, "; ")
+}

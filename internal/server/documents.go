@@ -1,6 +1,72 @@
 package server
 
-// DocumentSettings are the flags of documents.
-type DocumentSettings struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
 
-func (s *Server) addDocuments() {}
+	"github.com/intake/intake/internal/doctext"
+	"github.com/intake/intake/internal/document"
+	"github.com/intake/intake/internal/pdftext"
+	"github.com/intake/intake/internal/sqsqueue"
+)
+
+// DocumentSettings are the flags of documents.
+type DocumentSettings struct {
+	document.Settings `embed:"" group:"Documents"`
+
+	ExtractTimeout time.Duration `default:"2m" group:"Documents" help:"How long the PDF reader may take over one document. The pages read by then are indexed, and other PDFs wait meanwhile."`
+	SQSQueueURL    string        `name:"sqs-queue-url" placeholder:"URL" group:"Documents" help:"The SQS queue to which EventBridge sends GuardDuty's scan results."`
+	SQSAccessKey   string        `name:"sqs-access-key" placeholder:"ID" group:"Documents" help:"An access key for that queue. Default: the AWS SDK's usual credentials."`
+	SQSSecretKey   string        `name:"sqs-secret-key" placeholder:"SECRET" group:"Documents" help:"Its secret. Prefer the variable, which other users can't see."`
+}
+
+func (s *Server) addDocuments() {
+	settings := s.settings.DocumentSettings
+	// A reader of their own, so that a long document holds up nobody's suggested matches.
+	pdfs := pdftext.New(pdftext.Config{CacheDir: s.CacheDir})
+	documents := document.New(document.Config{
+		Settings: settings.Settings, DB: s.DB, Store: s.Store, Scanner: s.Scanner, TestSignatures: s.TestSignatures,
+		Text:           doctext.Reader{PDF: pdfs, PDFLimits: pdftext.Limits{Time: settings.ExtractTimeout}},
+		StorageTimeout: s.settings.StorageTimeout, SweepInterval: s.settings.SweepInterval, Log: s.Log,
+	})
+	s.api.MountDocuments(documents)
+	s.jobs.AddDocuments(documents, s.settings.SweepInterval)
+	s.prepare = append(s.prepare, func(context.Context) error { return settings.validate() })
+	s.background = append(s.background, func(ctx context.Context) error {
+		<-ctx.Done()
+		pdfs.Close()
+		return nil
+	})
+	if settings.DocumentScanner == document.GuardDuty {
+		s.prepare = append(s.prepare, func(ctx context.Context) error { return s.drainVerdicts(ctx, documents) })
+	}
+}
+
+func (d DocumentSettings) validate() error {
+	const mostExtractTime = 5 * time.Minute // two in a row must fit in a job's time
+	switch {
+	case (d.DocumentScanner == document.GuardDuty) != (d.SQSQueueURL != ""):
+		return errors.New("--document-scanner=guardduty and --sqs-queue-url go together: give both or neither")
+	case d.ExtractTimeout < time.Second || d.ExtractTimeout > mostExtractTime:
+		return fmt.Errorf("--extract-timeout must be from 1s to %s", mostExtractTime)
+	}
+	return d.Check()
+}
+
+func (s *Server) drainVerdicts(ctx context.Context, documents *document.Service) error {
+	queue, err := sqsqueue.New(ctx, sqsqueue.Config{URL: s.settings.SQSQueueURL, AccessKey: s.settings.SQSAccessKey, SecretKey: s.settings.SQSSecretKey})
+	if err == nil {
+		err = queue.Ping(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("--sqs-queue-url: %w", err)
+	}
+	s.api.DependsOn("sqs", queue.Ping)
+	s.background = append(s.background, func(ctx context.Context) error {
+		queue.Drain(ctx, s.Log, documents.ReceiveGuardDuty)
+		return nil
+	})
+	return nil
+}

@@ -1,0 +1,123 @@
+package schema
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Codes of documents.
+const (
+	CodeObjectMissing     Code = "object-missing"
+	CodeSizeMismatch      Code = "size-mismatch"
+	CodeDocumentExpired   Code = "document-expired"
+	CodeDocumentNotUsable Code = "document-not-usable"
+	CodeDocumentAltered   Code = "document-altered"
+	CodeNotInReview       Code = "not-in-review"
+)
+
+// DocumentStatus is where a document is in its life.
+type DocumentStatus string
+
+// The statuses of a document. [Document.Usable] says which of them let it be read.
+const (
+	DocumentPending     DocumentStatus = "pending"
+	DocumentUploaded    DocumentStatus = "uploaded"
+	DocumentStored      DocumentStatus = "stored"
+	DocumentExtracting  DocumentStatus = "extracting"
+	DocumentIndexed     DocumentStatus = "indexed"
+	DocumentNeedsReview DocumentStatus = "needs_review"
+	DocumentFailed      DocumentStatus = "failed"
+	DocumentExpired     DocumentStatus = "expired"
+)
+
+// Verdict is what a scanner made of a document.
+type Verdict string
+
+// The verdicts. Unscannable is neither clean nor infected.
+const (
+	VerdictClean       Verdict = "clean"
+	VerdictThreat      Verdict = "threat"
+	VerdictUnscannable Verdict = "unscannable"
+)
+
+// Document is one file of evidence. Only its name comes from the client.
+type Document struct {
+	ID            uuid.UUID      `json:"id"`
+	ProjectID     uuid.UUID      `json:"projectId"`
+	Filename      string         `json:"filename" doc:"Exactly as it was given."`
+	Status        DocumentStatus `json:"status" enum:"pending,uploaded,stored,extracting,indexed,needs_review,failed,expired"`
+	Usable        bool           `json:"usable" doc:"Whether it can be downloaded and copied."`
+	SizeBytes     int64          `json:"sizeBytes"`
+	SHA256        *string        `json:"sha256" doc:"Null until the server has read the bytes."`
+	MIMEType      *string        `json:"mimeType" doc:"From the bytes, whatever the name says."`
+	DuplicateOf   *uuid.UUID     `json:"duplicateOf" doc:"The organisation's first usable document with the same bytes, if the caller may read it."`
+	Original      *DocumentRef   `json:"original,omitempty" doc:"Where duplicateOf is, and its name."`
+	CopiedFrom    *uuid.UUID     `json:"copiedFrom" doc:"The document that this was copied from, if the caller may read it."`
+	Scan          *DocumentScan  `json:"scan" doc:"Null until there is a verdict."`
+	FailureReason *string        `json:"failureReason" doc:"Why it failed or expired: a stable code, a colon, and what happened."`
+	Searchable    bool           `json:"searchable"`
+	TextNote      *string        `json:"textNote" doc:"Why its text, or some of it, can't be searched."`
+	CreatedBy     uuid.UUID      `json:"createdBy"`
+	CreatedByName string         `json:"createdByName"`
+	CreatedAt     time.Time      `json:"createdAt"`
+
+	Rank       float64     `json:"rank,omitempty" doc:"In a search, how well it matches. Compare it only within one search."`
+	Snippet    string      `json:"snippet,omitempty" doc:"In a search, plain text from around the best match."`
+	Highlights []Highlight `json:"highlights,omitempty" doc:"The matches in the snippet, in order."`
+}
+
+// DocumentRef names a document that may be in another project.
+type DocumentRef struct {
+	ID        uuid.UUID `json:"id"`
+	ProjectID uuid.UUID `json:"projectId"`
+	Filename  string    `json:"filename"`
+}
+
+// DocumentScan is the verdict that a document's status rests on.
+type DocumentScan struct {
+	Verdict Verdict   `json:"verdict" enum:"clean,threat,unscannable"`
+	Detail  string    `json:"detail" doc:"The threat's name, or why the bytes could not be scanned."`
+	Scanner string    `json:"scanner" doc:"The engine and signature set. Empty if no scanner answered."`
+	At      time.Time `json:"at"`
+}
+
+// Highlight is a stretch of a snippet, counted in Unicode code points from 0.
+type Highlight struct {
+	Start int `json:"start"`
+	End   int `json:"end" doc:"The first code point after it."`
+}
+
+// NewDocument announces a file.
+type NewDocument struct {
+	Filename  string `json:"filename" minLength:"1" maxLength:"1000"`
+	SizeBytes int64  `json:"sizeBytes" minimum:"1"`
+}
+
+// SignedDocument lets a client PUT a pending document's bytes to the object store, once.
+type SignedDocument struct {
+	Document        Document          `json:"document"`
+	URL             string            `json:"url"`
+	RequiredHeaders map[string]string `json:"requiredHeaders" doc:"Content-Length is signed too, but HTTP clients set it themselves."`
+	ExpiresAt       time.Time         `json:"expiresAt" doc:"The request must start before this time."`
+}
+
+// DocumentCopy says where a copy goes.
+type DocumentCopy struct {
+	ProjectID uuid.UUID `json:"projectId" doc:"Another project of the organisation, of which the caller is a designer."`
+}
+
+// ReviewAction is what an admin does with a document that could not be scanned.
+type ReviewAction string
+
+// The review actions. None releases a document.
+const (
+	ReviewRescan ReviewAction = "rescan"
+	ReviewReject ReviewAction = "reject"
+)
+
+// DocumentReview settles a document that needs review.
+type DocumentReview struct {
+	Action ReviewAction `json:"action" enum:"rescan,reject"`
+	Reason string       `json:"reason" minLength:"1" maxLength:"1000" doc:"Goes into the custody record."`
+}

@@ -1,0 +1,87 @@
+package document
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/access"
+)
+
+// The events that tie a copy to its source. Each names the other document under otherKey.
+const (
+	copiedTo   = "document.copied-to"
+	copiedFrom = "document.copied-from"
+	otherKey   = "documentId"
+)
+
+// Copy makes a new document in the project to from a usable one in the project
+// from. The copy takes over the source's verdict once its own bytes have been
+// read back and have the same SHA-256.
+func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to access.Scope) (schema.Document, error) {
+	source, err := s.findUsable(ctx, from, id)
+	if err != nil {
+		return schema.Document{}, err
+	}
+	if to.ProjectID == from.ProjectID {
+		return schema.Document{}, schema.Refuse(schema.CodeInvalidInput, "the document is in that project already: name another")
+	}
+	row, err := db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
+		return tx.CreateDocument(ctx, db.CreateDocumentParams{
+			ProjectID: to.ProjectID, Filename: source.Filename, ObjectName: source.ObjectName, SizeBytes: source.SizeBytes, CopiedFrom: &source.ID,
+		})
+	})
+	if db.Violated(err) == "copy_of_usable" {
+		return schema.Document{}, schema.Refuse(schema.CodeDocumentNotUsable, "a threat has just been found in this document")
+	} else if err != nil {
+		return schema.Document{}, err
+	}
+	stored, err := s.fill(ctx, from, source, row)
+	if err != nil {
+		return schema.Document{}, errors.Join(err, s.expire(context.WithoutCancel(ctx), to.Actor, row.ID, "copy-failed: its source could not be copied"))
+	}
+	if err := requireUsable(stored); err != nil {
+		return schema.Document{}, err
+	}
+	return s.show(ctx, to, stored)
+}
+
+func (s *Service) fill(ctx context.Context, from access.Scope, source, row db.Document) (db.Document, error) {
+	ctx, cancel := context.WithTimeout(ctx, settling/2)
+	defer cancel()
+	var bytes content
+	pin, err := s.store.CopyPinned(ctx, pinOf(source), rawKey(row))
+	if err == nil {
+		row.ETag, row.VersionID, row.SHA256 = &pin.ETag, pin.VersionID, source.SHA256
+		bytes, err = s.read(ctx, row, nil)
+	}
+	if err != nil {
+		return row, s.unreadable(ctx, from, source, err)
+	}
+	return db.Get(ctx, s.db, from.Actor, func(tx *db.Tx) (db.Document, error) {
+		if err := tx.LockContent(ctx, bytes.sha256); err != nil {
+			return row, err
+		}
+		if _, err := tx.PinDocument(ctx, db.PinDocumentParams{ID: row.ID, ETag: pin.ETag, VersionID: pin.VersionID}); err != nil {
+			return row, err
+		}
+		if err := recordCopy(ctx, tx, source, row); err != nil {
+			return row, err
+		}
+		inherited := finding{verdict: schema.VerdictClean, scanner: orZero(source.Scanner), at: source.ScannedAt}
+		if _, err := applyVerdict(ctx, tx, refOf(row), inherited, bytes); err != nil {
+			return row, err
+		}
+		return tx.GetDocument(ctx, row.ID)
+	})
+}
+
+func recordCopy(ctx context.Context, tx *db.Tx, source, copied db.Document) error {
+	if err := tx.Record(ctx, copiedTo, source.ID, db.Detail{otherKey: copied.ID, "projectId": copied.ProjectID}); err != nil {
+		return err
+	}
+	return tx.Record(ctx, copiedFrom, copied.ID, db.Detail{otherKey: source.ID, "projectId": source.ProjectID})
+}

@@ -1,0 +1,74 @@
+package document
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/doctext"
+	"github.com/intake/intake/internal/fulltext"
+	"github.com/intake/intake/internal/objectstore"
+)
+
+const (
+	extractActor = "extract"
+	// giveWay is how long after its verdict a document's text lets others' scans
+	// have the cores, since a person is waiting on each of those.
+	giveWay = time.Minute
+)
+
+// Extract indexes a usable document's text, or notes why it can't.
+func (s *Service) Extract(ctx context.Context, ref Ref) error {
+	defer s.attend(ctx, ref)()
+	row, err := s.load(ctx, ref, extractActor)
+	if err != nil {
+		return unlessMoved(err)
+	}
+	s.scans.awaitLull(ctx, min(giveWay, time.Until(row.MovedAt.Add(giveWay))))
+	row, err = db.Get(ctx, s.db, ref.as(extractActor), func(tx *db.Tx) (db.Document, error) { return tx.BeginExtraction(ctx, row.ID) })
+	if err != nil {
+		return unlessMoved(err)
+	}
+	text, err := s.readText(ctx, row)
+	if err != nil {
+		return err
+	}
+	passages := fulltext.Passages(fulltext.Tidy(text.Body))
+	if len(passages) == 0 {
+		text.Note = cmp.Or(text.Note, "it holds no text; a scanned page is only a picture")
+	} else if err := s.store.Put(ctx, textKey(row), "text/plain; charset=utf-8", strings.NewReader(text.Body)); err != nil {
+		return err
+	}
+	return s.db.InTenant(ctx, ref.as(extractActor), func(tx *db.Tx) error { return index(ctx, tx, row, passages, text.Note) })
+}
+
+func (s *Service) readText(ctx context.Context, row db.Document) (doctext.Text, error) {
+	if !doctext.Reads(*row.MIMEType) {
+		return doctext.Text{Note: fmt.Sprintf("it is %s, and text is read only from PDF, DOCX and plain text", *row.MIMEType)}, nil
+	}
+	file, err := s.fetch(ctx, row)
+	if errors.Is(err, objectstore.ErrChanged) {
+		return doctext.Text{Note: altered.detail}, s.recordAltered(ctx, refOf(row).as(extractActor), row)
+	} else if err != nil {
+		return doctext.Text{}, err
+	}
+	defer file.Close()
+	return s.config.Text.Read(ctx, io.NewSectionReader(file, 0, row.SizeBytes), *row.MIMEType)
+}
+
+func index(ctx context.Context, tx *db.Tx, row db.Document, passages []string, note string) error {
+	finished, err := tx.FinishExtraction(ctx, db.FinishExtractionParams{ID: row.ID, Searchable: len(passages) > 0, TextNote: note})
+	if err != nil || finished == 0 {
+		return err
+	}
+	folded := make([]string, len(passages))
+	for i, passage := range passages {
+		folded[i] = fulltext.Fold(passage)
+	}
+	return tx.AddPassages(ctx, db.AddPassagesParams{DocumentID: row.ID, Bodies: passages, Folded: folded})
+}

@@ -1,0 +1,114 @@
+package document
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/objectstore"
+	"github.com/intake/intake/internal/tracing"
+)
+
+const guardDutyActor = "guardduty"
+
+var errForeignKey = errors.New("its object is not one of our documents")
+
+// ReceiveGuardDuty takes one message from GuardDuty's queue. After nil, the
+// message is committed or of no use, and may be deleted.
+func (s *Service) ReceiveGuardDuty(ctx context.Context, message []byte) error {
+	ctx = tracing.Continue(ctx, "")
+	result, err := parseGuardDuty(message)
+	if err != nil {
+		s.log.WarnContext(ctx, "dropped a message from the verdict queue", "reason", err)
+		return nil
+	}
+	digest := sha256.Sum256(message)
+	row, err := s.keep(ctx, result, digest[:])
+	switch {
+	case errors.Is(err, errForeignKey): // usual, since GuardDuty scans whatever is written to the bucket
+		s.log.InfoContext(ctx, "dropped a message from the verdict queue", "reason", err, "verdict", result.verdict)
+		return nil
+	case err == nil && row.Usable && result.verdict == schema.VerdictThreat:
+		return s.ApplyKept(ctx, refOf(row)) // people can read it, so don't wait for the job's turn
+	}
+	return err
+}
+
+// keep commits a report, with the job that will act on it. It acts in the one
+// organisation that the key names, so a key can reach no other's document.
+func (s *Service) keep(ctx context.Context, result report, digest []byte) (db.Document, error) {
+	ref, shaped := claimedBy(result.pin.Key)
+	if !shaped || result.bucket != s.store.Bucket() {
+		return db.Document{}, errForeignKey
+	}
+	return db.Get(ctx, s.db, ref.as(guardDutyActor), func(tx *db.Tx) (db.Document, error) {
+		row, err := tx.LockDocument(ctx, ref.DocumentID) // so that upload-complete comes wholly before or after
+		switch {
+		case db.NoRow(err), err == nil && rawKey(row) != result.pin.Key:
+			return row, errForeignKey
+		case err != nil:
+			return row, err
+		case row.ETag != nil && *row.ETag != result.pin.ETag:
+			s.log.WarnContext(ctx, "ignored a verdict on other bytes than a document's", "document", row.ID, "verdict", result.verdict)
+			return row, nil
+		}
+		fresh, err := tx.KeepVerdict(ctx, db.KeepVerdictParams{
+			DocumentID: row.ID, ETag: result.pin.ETag, VersionID: result.pin.VersionID, Digest: digest,
+			Verdict: string(result.verdict), Detail: result.detail, Scanner: result.scanner, Awaited: statusOf(row) == schema.DocumentUploaded,
+		})
+		if err != nil || fresh == 0 {
+			return row, err
+		}
+		err = tx.Record(ctx, "document.verdict-received", row.ID, db.Detail{
+			"verdict": result.verdict, "verdictDetail": result.detail, "scanner": result.scanner, "etag": result.pin.ETag,
+		})
+		if err != nil {
+			return row, err
+		}
+		return row, followKeptVerdicts(ctx, tx, ref)
+	})
+}
+
+func followKeptVerdicts(ctx context.Context, tx *db.Tx, ref Ref) error {
+	if _, err := tx.StrongestDueVerdict(ctx, ref.DocumentID); err != nil {
+		return unlessMoved(err)
+	}
+	return tx.Enqueue(ctx, VerdictArgs{ref})
+}
+
+// ApplyKept puts the strongest kept verdict that is due through the gate.
+func (s *Service) ApplyKept(ctx context.Context, ref Ref) error {
+	defer s.scans.begin()()
+	var row db.Document
+	due, err := db.Get(ctx, s.db, ref.as(guardDutyActor), func(tx *db.Tx) (due db.StrongestDueVerdictRow, err error) {
+		if due, err = tx.StrongestDueVerdict(ctx, ref.DocumentID); err == nil {
+			row, err = tx.GetDocument(ctx, ref.DocumentID)
+		}
+		return due, err
+	})
+	if err != nil {
+		return unlessMoved(err)
+	}
+	defer s.attend(ctx, ref)()
+
+	found := finding{verdict: schema.Verdict(due.Verdict), detail: due.Detail, scanner: due.Scanner}
+	bytes := content{sha256: orZero(row.SHA256), mimeType: orZero(row.MIMEType)}
+	if found.verdict == schema.VerdictClean || row.SHA256 == nil {
+		bytes, err = s.read(ctx, row, nil)
+	}
+	switch {
+	case errors.Is(err, objectstore.ErrChanged) && found.verdict == schema.VerdictClean:
+		found = altered
+	case err != nil && !errors.Is(err, objectstore.ErrChanged):
+		return err
+	}
+	return s.db.InTenant(ctx, ref.as(guardDutyActor), func(tx *db.Tx) error {
+		prevailed, err := applyVerdict(ctx, tx, ref, found, bytes)
+		if err != nil {
+			return err
+		}
+		return tx.SpendVerdicts(ctx, db.SpendVerdictsParams{ID: row.ID, Verdict: string(prevailed)})
+	})
+}

@@ -1,0 +1,154 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// ErrChanged means that the pinned bytes have been replaced or deleted.
+var ErrChanged = errors.New("the object is no longer the one that was pinned")
+
+// nullVersion is the id of an object that was written while versioning was off.
+// The next such write takes the same id, so it pins nothing.
+const nullVersion = "null"
+
+// Pin names exactly the bytes that a key held at one time.
+type Pin struct {
+	Key, ETag string
+	// VersionID is empty where the store can't keep those bytes apart from later ones.
+	VersionID string
+}
+
+// PinOf returns the pin for an object's ETag and version as the store reports them.
+func PinOf(key, etag, versionID string) Pin {
+	if versionID == nullVersion {
+		versionID = ""
+	}
+	return Pin{Key: key, ETag: unquote(&etag), VersionID: versionID}
+}
+
+func (p Pin) ifMatch() *string { return new(`"` + p.ETag + `"`) }
+
+func (p Pin) version() *string {
+	if p.VersionID == "" {
+		return nil
+	}
+	return &p.VersionID
+}
+
+// Bucket returns the bucket's name.
+func (s *Store) Bucket() string { return *s.bucket }
+
+// SignPutOnce returns a request, on the public endpoint, that stores exactly size
+// bytes at key, and only while nothing is there. It must start within ttl.
+func (s *Store) SignPutOnce(ctx context.Context, key string, size int64, ttl time.Duration) (SignedRequest, error) {
+	if size < 1 { // the SDK would leave a length of zero out of the signature
+		return SignedRequest{}, errors.New("object store: an object to sign needs a size")
+	}
+	signed, err := s.signer.PresignPutObject(ctx, &s3.PutObjectInput{Bucket: s.bucket, Key: &key, ContentLength: &size, IfNoneMatch: new("*")}, s3.WithPresignExpires(ttl))
+	if err != nil {
+		return SignedRequest{}, failed("sign an upload", err)
+	}
+	signed.SignedHeader.Del("Host")
+	signed.SignedHeader.Del("Content-Length")
+	request := SignedRequest{URL: signed.URL, Headers: map[string]string{}}
+	for name, values := range signed.SignedHeader {
+		request.Headers[name] = values[0]
+	}
+	return request, nil
+}
+
+// GetPinned opens the pinned bytes, or returns ErrChanged. The caller closes them.
+func (s *Store) GetPinned(ctx context.Context, pin Pin) (io.ReadCloser, error) {
+	return s.getPinned(ctx, pin, nil)
+}
+
+func (s *Store) getPinned(ctx context.Context, pin Pin, byteRange *string) (io.ReadCloser, error) {
+	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: &pin.Key, IfMatch: pin.ifMatch(), VersionId: pin.version(), Range: byteRange})
+	if err != nil {
+		return nil, pinFailed("read an object", err)
+	}
+	if unquote(out.ETag) != pin.ETag { // a store that ignores conditions
+		_ = out.Body.Close()
+		return nil, ErrChanged
+	}
+	return out.Body, nil
+}
+
+// SignGetVersion returns a URL on the public endpoint from which anyone can read
+// a pinned version for ttl, with the given headers. It returns ErrChanged if
+// that version is gone.
+func (s *Store) SignGetVersion(ctx context.Context, pin Pin, contentType, disposition string, ttl time.Duration) (string, error) {
+	if pin.VersionID == "" { // a link can't carry a condition
+		return "", errors.New("object store: only a version can be pinned by a link")
+	}
+	first, err := s.getPinned(ctx, pin, new("bytes=0-0"))
+	if err != nil {
+		return "", err
+	}
+	_ = first.Close()
+	signed, err := s.signer.PresignGetObject(ctx, &s3.GetObjectInput{
+		Bucket: s.bucket, Key: &pin.Key, VersionId: pin.version(),
+		ResponseContentType: &contentType, ResponseContentDisposition: &disposition, ResponseCacheControl: new("no-store"),
+	}, s3.WithPresignExpires(ttl))
+	if err != nil {
+		return "", failed("sign a download", err)
+	}
+	return signed.URL, nil
+}
+
+// CopyPinned copies the pinned bytes to key within the store, or returns ErrChanged.
+func (s *Store) CopyPinned(ctx context.Context, from Pin, key string) (Pin, error) {
+	source := (&url.URL{Path: *s.bucket + "/" + from.Key}).EscapedPath()
+	if from.VersionID != "" {
+		source += "?versionId=" + url.QueryEscape(from.VersionID)
+	}
+	out, err := s.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: s.bucket, Key: &key, CopySource: &source, CopySourceIfMatch: from.ifMatch()})
+	if err != nil {
+		return Pin{}, pinFailed("copy an object", err)
+	}
+	if out.CopyObjectResult == nil {
+		return Pin{}, errors.New("object store: copy an object: the answer has no ETag")
+	}
+	return PinOf(key, aws.ToString(out.CopyObjectResult.ETag), aws.ToString(out.VersionId)), nil
+}
+
+// Purge removes the object at key with all its versions, which Delete would only hide.
+func (s *Store) Purge(ctx context.Context, key string) error {
+	var versions []*string
+	for pages := s3.NewListObjectVersionsPaginator(s.client, &s3.ListObjectVersionsInput{Bucket: s.bucket, Prefix: &key}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err = failed("list versions", err); errors.Is(err, ErrUnsupported) {
+			return s.Delete(ctx, key)
+		} else if err != nil {
+			return err
+		}
+		for _, version := range page.Versions {
+			if aws.ToString(version.Key) == key {
+				versions = append(versions, version.VersionId)
+			}
+		}
+	}
+	for _, version := range versions {
+		_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.bucket, Key: &key, VersionId: version})
+		if err != nil && !hasCode(err, "NoSuchKey", "NoSuchVersion") {
+			return failed("delete a version", err)
+		}
+	}
+	return nil
+}
+
+func pinFailed(action string, err error) error {
+	if httpStatus(err) == http.StatusPreconditionFailed || hasCode(err, "NoSuchKey", "NoSuchVersion") {
+		return fmt.Errorf("object store: %s: %w", action, ErrChanged)
+	}
+	return failed(action, err)
+}

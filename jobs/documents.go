@@ -1,0 +1,36 @@
+package jobs
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/intake/intake/internal/document"
+)
+
+// textWorkers lets one document be fetched or indexed while another is in the PDF reader.
+const textWorkers = 2
+
+type (
+	documentSweepArgs     struct{}
+	documentReconcileArgs struct{}
+)
+
+func (documentSweepArgs) Kind() string     { return "document_sweep" }
+func (documentReconcileArgs) Kind() string { return "document_reconcile" }
+
+// AddDocuments adds the jobs of documents. A server that has no scanner leaves the gate's to others.
+func (r *Runner) AddDocuments(documents *document.Service, sweepInterval time.Duration) {
+	if documents.Available() == nil {
+		// Twice the cores keeps clamd busy while other scans are opening or committing.
+		r.queue(document.GateQueue, 2*runtime.GOMAXPROCS(0))
+	}
+	work(r, func(ctx context.Context, args document.ScanArgs) error { return documents.Scan(ctx, args.Ref) })
+	work(r, func(ctx context.Context, args document.VerdictArgs) error { return documents.ApplyKept(ctx, args.Ref) })
+
+	r.queue(document.TextQueue, textWorkers)
+	work(r, func(ctx context.Context, args document.ExtractArgs) error { return documents.Extract(ctx, args.Ref) })
+
+	every[documentSweepArgs](r, sweepInterval, documents.Sweep)
+	every[documentReconcileArgs](r, sweepInterval, documents.Reconcile)
+}

@@ -1,0 +1,40 @@
+-- name: CreateDocument :one
+INSERT INTO documents (project_id, filename, object_name, size_bytes, copied_from)
+VALUES (@project_id, @filename, @object_name, @size_bytes, sqlc.narg(copied_from))
+RETURNING *;
+
+-- name: GetDocument :one
+SELECT * FROM documents WHERE id = @id;
+
+-- name: LockDocument :one
+SELECT * FROM documents WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: ListDocuments :many
+SELECT * FROM documents
+WHERE project_id = @project_id AND seq < @before AND (usable OR NOT @only_usable::boolean) AND (@status::text = '' OR status = @status)
+ORDER BY seq DESC LIMIT @most;
+
+-- name: ListReadableDocuments :many
+-- Those of the given documents that are in a project which the actor may read.
+SELECT d.id, d.project_id, d.filename FROM documents d
+WHERE d.id = ANY (@ids::uuid[])
+  AND (@every::boolean OR EXISTS (SELECT FROM project_members m WHERE m.project_id = d.project_id AND m.user_id = current_actor_id()));
+
+-- name: PinDocument :one
+-- No row means that it was pinned already, or has expired.
+UPDATE documents SET status = 'uploaded', etag = @etag::text, version_id = @version_id
+WHERE id = @id AND status = 'pending'
+RETURNING *;
+
+-- name: RescanDocument :one
+UPDATE documents SET status = 'uploaded', verdict = NULL, verdict_detail = NULL, scanner = NULL, scanned_at = NULL
+WHERE id = @id AND status = 'needs_review'
+RETURNING *;
+
+-- name: RejectDocument :one
+UPDATE documents SET status = 'failed', failure_reason = @failure_reason::text
+WHERE id = @id AND status = 'needs_review'
+RETURNING *;
+
+-- name: ListCustody :many
+SELECT * FROM events WHERE subject_id = @document_id AND id > @after ORDER BY id LIMIT @most;

@@ -1,0 +1,47 @@
+-- name: LockContent :exec
+-- Verdicts on the same bytes in one organisation take turns. Take this before any document's row.
+SELECT pg_advisory_xact_lock(hashtextextended(current_org()::text || @sha256::text, 0));
+
+-- name: KnownThreat :one
+-- A threat found in the same bytes earlier, or one that is still waiting for the gate.
+SELECT coalesce(d.verdict_detail, '')::text AS detail, coalesce(d.scanner, '')::text AS scanner
+FROM documents d WHERE d.sha256 = @sha256::text AND d.verdict = 'threat'
+UNION ALL
+SELECT v.detail::text, v.scanner::text FROM due_verdicts(@id::uuid) v WHERE v.verdict = 'threat'
+LIMIT 1;
+
+-- name: StoreDocument :one
+UPDATE documents
+SET status = 'stored', sha256 = @sha256::text, mime_type = @mime_type::text, duplicate_of = original_document(@sha256::text),
+    verdict = 'clean', scanner = @scanner::text, scanned_at = coalesce(sqlc.narg(scanned_at), now())
+WHERE id = @id AND status = 'uploaded'
+RETURNING *;
+
+-- name: HoldDocument :exec
+UPDATE documents
+SET status = 'needs_review', sha256 = coalesce(sha256, nullif(@sha256::text, '')), mime_type = coalesce(mime_type, nullif(@mime_type::text, '')),
+    verdict = 'unscannable', verdict_detail = @detail::text, scanner = nullif(@scanner::text, ''), scanned_at = now()
+WHERE id = @id AND status = 'uploaded';
+
+-- name: QuarantineDocuments :exec
+-- Fails one document and every other with the same bytes. A trigger removes their passages.
+UPDATE documents
+SET status = 'failed', sha256 = coalesce(sha256, nullif(@sha256::text, '')), mime_type = coalesce(mime_type, nullif(@mime_type::text, '')),
+    verdict = 'threat', verdict_detail = @detail::text, scanner = @scanner::text, scanned_at = now(), text_note = NULL,
+    failure_reason = coalesce(failure_reason, @failure_reason::text), purge_at = CASE WHEN usable THEN now() ELSE purge_at END
+WHERE (id = @id OR sha256 = @sha256::text) AND etag IS NOT NULL AND verdict IS DISTINCT FROM 'threat';
+
+-- name: KeepVerdict :execrows
+-- No row means a repeat. The same result counts again only from a new scan, after a rescan was asked for.
+INSERT INTO document_verdicts (document_id, etag, version_id, verdict, detail, scanner, digest)
+VALUES (@document_id, @etag, @version_id, @verdict, @detail, @scanner, @digest)
+ON CONFLICT (document_id, etag, version_id, verdict) DO UPDATE SET spent = false, detail = excluded.detail, digest = excluded.digest
+WHERE @awaited::boolean AND document_verdicts.spent AND document_verdicts.digest <> excluded.digest;
+
+-- name: StrongestDueVerdict :one
+SELECT v.verdict::text AS verdict, v.detail::text AS detail, v.scanner::text AS scanner FROM due_verdicts(@id::uuid) v
+ORDER BY array_position(ARRAY['threat', 'clean', 'unscannable'], v.verdict) LIMIT 1;
+
+-- name: SpendVerdicts :exec
+-- An unscannable result says nothing once the gate has acted, whatever it acted on.
+UPDATE document_verdicts SET spent = true WHERE document_id = @id AND verdict IN (@verdict::text, 'unscannable') AND NOT spent;
