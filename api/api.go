@@ -40,7 +40,7 @@ type API struct {
 // New returns an API with its access, health and documentation routes.
 func New(options Options) *API {
 	a := &API{Options: options, router: newRouter()}
-	a.closing, a.Close = context.WithCancel(context.Background())
+	a.closing, a.Close = context.WithCancel(context.Background()) //nolint:gosec // the server calls Close
 
 	config := huma.DefaultConfig("intake", "1")
 	config.Info.Description = "The safe front door for files. Errors are RFC 9457 problems with a stable code."

@@ -59,7 +59,7 @@ var statuses = map[Code]int{
 }
 
 // Problem is an RFC 9457 error body, and a Go error.
-type Problem struct {
+type Problem struct { //nolint:errname // the RFC's own word
 	Title  string  `json:"title"`
 	Status int     `json:"status"`
 	Code   Code    `json:"code" doc:"A stable name for the kind of refusal."`

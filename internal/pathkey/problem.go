@@ -15,9 +15,11 @@ const (
 
 // Problem is a reason why a path may not be stored. The output folder may be a
 // Windows share, so the rules are those of Windows.
-type Problem string
+type Problem string //nolint:errname // named as in the vector file
 
 // The problems, in the order in which they are judged.
+//
+//nolint:errname // named as in the vector file
 const (
 	Empty              Problem = "empty"
 	Traversal          Problem = "traversal"

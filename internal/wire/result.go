@@ -33,7 +33,7 @@ const (
 )
 
 // Failure says why an upload failed. Its message is shown to the uploader.
-type Failure struct {
+type Failure struct { //nolint:errname // a message field first, an error second
 	Code    FailureCode `json:"code"`
 	Message string      `json:"message"`
 }

@@ -96,7 +96,7 @@ func (s *Stack) Restart(t testing.TB, meanwhile func(*server.Settings)) {
 	if meanwhile != nil {
 		meanwhile(&s.settings)
 	}
-	s.serve(t, listen(t, s.Caller.URL[len("http://"):]))
+	s.serve(t, listen(t, s.URL[len("http://"):]))
 }
 
 // StartAgent runs an agent until the test ends or stop is called.
