@@ -79,6 +79,14 @@ func cell(value any) string {
 	return safe(fmt.Sprint(value))
 }
 
+// clock writes a time within a sentence, with its date unless that is today's.
+func clock(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		return t.Format("15:04 MST on 2 January")
+	}
+	return t.Format("15:04:05 MST")
+}
+
 // safe keeps text that others wrote from steering the terminal.
 func safe(text string) string { return wire.Cut(text, 2048) }
 

@@ -117,8 +117,6 @@ func nextUploadTime(aborting schema.Upload) string {
 	return "a new upload to this search can start in a minute or two"
 }
 
-func clock(t time.Time) string { return t.Local().Format("15:04:05 MST") }
-
 // verdict turns how a decided upload came out into the command's result.
 func verdict(upload schema.Upload) error {
 	reason := ""
