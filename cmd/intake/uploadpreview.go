@@ -49,12 +49,7 @@ func printPreview(w io.Writer, preview schema.Preview, whole bool) {
 		if !whole {
 			shown = rows[:min(len(rows), shownRows)]
 		}
-		for _, row := range shown {
-			printRow(w, row.Path, row.Studies, row.Detail)
-		}
-		if more := len(rows) - len(shown); more > 0 {
-			fmt.Fprintf(w, "  and %d more (--dry-run lists all)\n", more)
-		}
+		printRows(w, shown, len(rows), "which --dry-run lists")
 	}
 	if whole {
 		section("Matched", preview.Matched)
@@ -65,6 +60,23 @@ func printPreview(w io.Writer, preview schema.Preview, whole bool) {
 	section("Missing (named by a study, but not here)", preview.Missing)
 	section("Invalid (the server will not store these)", preview.Invalid)
 	fmt.Fprintln(w)
+}
+
+// printRows lists the first rows of total, and says where the rest are. A detail that all share is said once.
+func printRows(w io.Writer, rows []schema.PreviewRow, total int, rest string) {
+	shared := len(rows) > 1 && rows[0].Detail != "" && !slices.ContainsFunc(rows, func(row schema.PreviewRow) bool { return row.Detail != rows[0].Detail })
+	for _, row := range rows {
+		if shared {
+			row.Detail = ""
+		}
+		printRow(w, row.Path, row.Studies, row.Detail)
+	}
+	if shared {
+		fmt.Fprintf(w, "  (each: %s)\n", safe(rows[0].Detail))
+	}
+	if more := total - len(rows); more > 0 {
+		fmt.Fprintf(w, "  and %d more, %s\n", more, rest)
+	}
 }
 
 func printRow(w io.Writer, path string, studies []schema.StudyRef, detail string) {

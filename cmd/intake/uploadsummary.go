@@ -33,8 +33,8 @@ func (f searchFlags) printUpload(ctx context.Context, c *client.Client, search c
 	}{
 		{schema.OutcomeInfected, counts.Infected, shownInfected, "Infected. Delete these without opening them, then upload again"},
 		{schema.OutcomeInvalid, counts.Invalid, shownRows, "Invalid, and not stored. Fix these, then upload again"},
-		{schema.OutcomeUnmatched, counts.Unmatched, shownRows, "Unmatched: stored, but no study names them. Correct the study list or the file names, then upload again,\nor look for suggestions with `" + f.inSearch("intake matches list") + "`"},
-		{schema.OutcomeMissing, counts.Missing, shownRows, "Missing: a study names them. Add them to the folder at these paths, then upload again"},
+		{schema.OutcomeUnmatched, counts.Unmatched, shownRows, "Unmatched, and so stored without a link. For suggestions, run `" + f.inSearch("intake matches list") + "`"},
+		{schema.OutcomeMissing, counts.Missing, shownRows, "Missing, though a study names them"},
 	} {
 		// Where nothing was delivered nearly every study is missing, which is no news.
 		if s.total == 0 || (s.outcome == schema.OutcomeMissing && upload.Status != schema.UploadComplete) {
@@ -59,12 +59,11 @@ func (f searchFlags) printUpload(ctx context.Context, c *client.Client, search c
 
 func printOutcomes(w io.Writer, advice string, rows []schema.ReportRow, total int) {
 	fmt.Fprintf(w, "\n%s:\n", advice)
-	for _, row := range rows {
-		printRow(w, row.Path, row.Studies, row.Detail)
+	listed := make([]schema.PreviewRow, len(rows))
+	for i, row := range rows {
+		listed[i] = schema.PreviewRow{Path: row.Path, Studies: row.Studies, Detail: row.Detail}
 	}
-	if more := total - len(rows); more > 0 {
-		fmt.Fprintf(w, "  and %d more, in the report\n", more)
-	}
+	printRows(w, listed, total, "in the report")
 }
 
 // describeUpload says in a few words how far an upload is, or how it came out.
