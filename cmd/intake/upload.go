@@ -154,9 +154,12 @@ func (u *uploadCommand) send(ctx context.Context, c *client.Client, search clien
 		OnProgress:     display.update,
 	})
 	display.stop()
-	if err != nil {
+	if err != nil || upload.Status.Aborted() {
 		if u.JSON && upload.Status != "" {
 			_ = printJSON(upload) // the failure matters more
+		}
+		if err == nil {
+			return verdict(upload)
 		}
 		return u.explainStop(ctx, upload, err)
 	}
@@ -169,9 +172,6 @@ func (u *uploadCommand) send(ctx context.Context, c *client.Client, search clien
 }
 
 func (u *uploadCommand) writeReport(ctx context.Context, c *client.Client, search client.SearchRef, upload schema.Upload) error {
-	if upload.Status.Aborted() {
-		return nil
-	}
 	again := u.inSearch("intake uploads report " + upload.ID.String())
 	if u.Report == "" {
 		fmt.Fprintln(u.prose(), "For the whole report:", again)

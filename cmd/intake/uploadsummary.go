@@ -134,7 +134,7 @@ func verdict(upload schema.Upload) error {
 	case schema.UploadFailed:
 		return fmt.Errorf("the upload failed%s", reason)
 	case schema.UploadAborting:
-		return fmt.Errorf("the upload was ended before it had arrived%s: %s", reason, nextUploadTime(upload))
+		return fmt.Errorf("the upload was cancelled or abandoned on the server%s, so nothing was delivered; %s", reason, nextUploadTime(upload))
 	default:
 		return fmt.Errorf("the upload was %s%s: run the command again to retry", upload.Status, reason)
 	}
