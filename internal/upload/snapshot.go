@@ -75,6 +75,8 @@ func (s *Service) notLive(row db.Upload) error {
 		return s.refuse(row, schema.CodeLeaseExpired, "the server heard nothing for too long, and this upload is about to be abandoned: upload again once it has been")
 	case row.Status.Aborted():
 		return s.refuse(row, schema.CodeUploadAborted, "this upload was %s: start a new one", *row.EndsAs)
+	case row.Status.Terminal():
+		return s.refuse(row, schema.CodeCompletionStarted, "this upload has already ended, as %s", row.Status)
 	default:
 		return s.refuse(row, schema.CodeCompletionStarted, "every part has arrived and the upload is %s: it can only be followed to its end", row.Status)
 	}
