@@ -2,6 +2,8 @@ module github.com/intake/intake
 
 go 1.26.0
 
+ignore ./web/node_modules
+
 require (
 	github.com/Shopify/toxiproxy/v2 v2.11.0
 	github.com/alecthomas/kong v1.17.0

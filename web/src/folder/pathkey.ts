@@ -1,0 +1,96 @@
+// The path rules. They are stated in internal/pathkey/testdata/path-vectors.json, which Go is tested from too.
+
+const MAX_PATH_BYTES = 512;
+const MAX_COMPONENT_BYTES = 240;
+
+/** Why a path may not be stored, with what to do about it. */
+export const PATH_ADVICE = {
+  empty: "The name is empty. Give the file a name.",
+  traversal: "The path has a .. in it. Move the file inside the folder.",
+  "reserved-character": 'The path has one of < > : " | ? * or a control character. Rename it.',
+  "reserved-name": "The path has a name that Windows reserves, such as CON or LPT1. Rename it.",
+  "trailing-dot-or-space": "A file or folder name ends in a dot or a space. Rename it.",
+  "component-too-long": `A file or folder name is over ${MAX_COMPONENT_BYTES} bytes. Shorten it.`,
+  "path-too-long": `The path is over ${MAX_PATH_BYTES} bytes. Shorten it.`,
+  "not-pdf": "The name doesn't end in .pdf, and only PDFs are taken.",
+};
+
+export type PathProblem = keyof typeof PATH_ADVICE;
+
+const utf8 = new TextEncoder();
+
+/** The form in which two spellings of one path are equal. */
+export function pathKey(path: string): string {
+  return foldDoubleQuotes(storedPath(path));
+}
+
+/** The name under which a file is kept: its key, but with curly double quotes as they were. */
+export function storedPath(path: string): string {
+  const folded = path
+    .normalize("NFC")
+    .replace(/[\u200b-\u200d\u2060\ufeff\u00ad]/g, "")
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u2010-\u2015\u2212]/g, "-")
+    .replace(/[\u00a0\u202f]/g, " ");
+  return lowerCase(folded)
+    .normalize("NFC")
+    .replace(/[\\/]+/g, "/")
+    .replace(/^\p{White_Space}+|(?<!\p{White_Space})\p{White_Space}+$/gu, "")
+    .replace(/^(?:\.?\/)+/, "");
+}
+
+/** The first rule that a path breaks, if any. */
+export function pathProblem(path: string): PathProblem | undefined {
+  const stored = storedPath(path);
+  const key = foldDoubleQuotes(stored);
+  const components = key.split("/");
+  if (key === "") return "empty";
+  if (components.includes("..")) return "traversal";
+  if (/[<>:"|?*\p{Cc}]/u.test(stored)) return "reserved-character";
+  if (components.some((c) => /^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)/.test(c))) return "reserved-name";
+  if (components.some((c) => /[. ]$/.test(c))) return "trailing-dot-or-space";
+  if (components.some((c) => utf8.encode(c).length > MAX_COMPONENT_BYTES)) return "component-too-long";
+  if (utf8.encode(key).length > MAX_PATH_BYTES) return "path-too-long";
+  if (!key.endsWith(".pdf")) return "not-pdf";
+  return undefined;
+}
+
+/** Whether a path is litter left by macOS or Windows. */
+export function isJunk(path: string): boolean {
+  return /(^|\/)(__macosx(\/|$)|(\._[^/]*|\.ds_store|thumbs\.db|desktop\.ini)$)/.test(pathKey(path));
+}
+
+/** Two paths that can't both be stored. With `folder`, the second lies beneath the first. */
+export interface Collision {
+  first: string;
+  second: string;
+  folder: boolean;
+}
+
+/** Finds each path that has the key of an earlier one, or that lies beneath another. */
+export function collisions(paths: string[]): Collision[] {
+  const found: Collision[] = [];
+  const keyed = paths.map((path) => ({ path, key: pathKey(path) }));
+  const owners = new Map<string, string>();
+  for (const { path, key } of keyed) {
+    const first = owners.get(key);
+    if (first === undefined) owners.set(key, path);
+    else found.push({ first, second: path, folder: false });
+  }
+  for (const { path, key } of keyed) {
+    for (const slash of key.matchAll(/\//g)) {
+      const first = owners.get(key.slice(0, slash.index));
+      if (first !== undefined) found.push({ first, second: path, folder: true });
+    }
+  }
+  return found;
+}
+
+// JavaScript's full mapping differs from the simple one in two letters only: dotted I, and sigma at a word's end.
+function lowerCase(text: string): string {
+  return text.replaceAll("\u0130", "i").toLowerCase().replaceAll("\u03c2", "\u03c3");
+}
+
+function foldDoubleQuotes(path: string): string {
+  return path.replace(/[\u201c-\u201f]/g, '"');
+}
