@@ -1,0 +1,40 @@
+# The root Makefile calls generate and check. docs/web-app.md describes the app.
+
+export CGO_ENABLED := 0
+BIN := node_modules/.bin
+
+.NOTPARALLEL:
+.PHONY: generate api-types bundle binary check format bench screenshots
+
+generate: api-types bundle
+
+api-types: node_modules/.package-lock.json
+	go run ../cmd/intake openapi > node_modules/openapi.json
+	$(BIN)/openapi-typescript node_modules/openapi.json --default-non-nullable=false --output src/api/schema.d.ts
+
+bundle: node_modules/.package-lock.json
+	$(BIN)/vite build --logLevel warn
+
+# The browser tests run this binary, with the bundle inside it.
+binary: bundle
+	go build -o ../bin/intake ../cmd/intake
+
+check: binary
+	$(BIN)/tsc
+	$(BIN)/eslint --max-warnings 0
+	$(BIN)/prettier --log-level warn --check .
+	$(BIN)/vitest run
+	$(BIN)/playwright test --project 'tests*'
+
+format: node_modules/.package-lock.json
+	$(BIN)/prettier --log-level warn --write .
+
+bench: binary
+	$(BIN)/playwright test --project bench
+
+# Saves every state that the tests visit to test-results/screens, light, dark and at a phone's width.
+screenshots: binary
+	SCREENSHOTS=1 $(BIN)/playwright test --project 'tests*'
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts

@@ -1,0 +1,17 @@
+// The roles, as they are explained to people. These checks only hide buttons: the server decides.
+
+import { currentUser } from "../shell/session";
+
+export const ORG_ROLES = {
+  member: { label: "Member", about: "Sees only the projects that they are added to." },
+  editor: { label: "Editor", about: "Reads and changes every project." },
+  admin: { label: "Admin", about: "Also manages users and their tokens." },
+};
+
+export const PROJECT_ROLES = {
+  designer: { label: "Designer", about: "Imports studies and uploads PDFs." },
+  reader: { label: "Reader", about: "Reads studies and opens their PDFs." },
+};
+
+export const isAdmin = () => currentUser().role === "admin";
+export const editsEveryProject = () => currentUser().role !== "member";

@@ -1,0 +1,112 @@
+import type { Schemas, SearchPath } from "../../api/client";
+import { droppedFolder } from "../../folder/read";
+import { count, percent } from "../../format";
+import { searchLink } from "../../shell/links";
+import { currentPath } from "../../shell/router";
+import { currentUser, info } from "../../shell/session";
+import { Shares } from "../../ui/Bar";
+import { Button } from "../../ui/Button";
+import { DropTarget, DropZone } from "../../ui/DropZone";
+import { Notice } from "../../ui/Notice";
+import { Steps } from "../../ui/Steps";
+import { queuedAborts } from "../../upload/outbox";
+import { situationOf } from "../../upload/situation";
+import { uploaderOf } from "../../upload/uploader";
+import { chooseFolder, UploadCard } from "../upload/UploadCard";
+import { FIRST_STEPS } from "../Welcome";
+
+interface OverviewProps {
+  path: SearchPath;
+  search: Schemas["Search"];
+  suggested: Schemas["Suggestion"][];
+  canEdit: boolean;
+  listVersion: unknown;
+  importList: (file: File | undefined) => void;
+  pickList: () => void;
+}
+
+/** The top of a search's page: how complete the search is, and the next thing to drop on it. */
+export function Overview({ path, search, suggested, canEdit, listVersion, importList, pickList }: OverviewProps) {
+  const uploader = uploaderOf(path, currentUser().id);
+  const latest = uploader.live.latest.value;
+  const queued = queuedAborts.value.find((abort) => abort.search.s === path.s);
+  const situation = situationOf(uploader.step.value, queued, latest);
+  const canUpload = canEdit && info.value?.bulkPdfUpload === true;
+  const free = canUpload && (situation.kind === "ended" || (situation.kind === "none" && latest === null));
+  const first = situation.kind === "none" && (latest === null || !canUpload);
+  const choosing = situation.kind === "checking" || situation.kind === "review";
+  const needsList = canEdit && search.studies === 0;
+  const suggestionsLink = `${searchLink(path)}/suggestions`;
+  const deciding = currentPath.value === suggestionsLink && (situation.kind === "ended" || situation.kind === "none");
+
+  const onDrop = (transfer: DataTransfer) => {
+    const [item, ...others] = [...transfer.items].filter(({ kind }) => kind === "file");
+    const file = item?.webkitGetAsEntry()?.isDirectory ? null : item?.getAsFile();
+    if (file && others.length === 0 && !/\.(pdf|zip)$/i.test(file.name)) importList(file);
+    else if (canUpload) void uploader.choose(droppedFolder(transfer));
+  };
+  const takesDrops = canEdit && situation.kind !== "sending" && situation.kind !== "stopping";
+
+  return (
+    <DropTarget onDrop={takesDrops ? onDrop : undefined}>
+      <div class="overview">
+        {first && canUpload && <Steps label="Getting started" steps={FIRST_STEPS} current={needsList ? 1 : 2} />}
+        {search.studies > 0 && !(first && canUpload) && !choosing && (
+          <Completeness search={search} suggested={suggested} />
+        )}
+        {needsList && (
+          <DropZone
+            icon="list"
+            compact={!first}
+            title="Drop your study list here"
+            about="A CSV, Excel, RIS, BibTeX or EndNote XML file, as your reference manager exports it."
+          >
+            <Button kind="primary" onClick={pickList}>
+              Choose a file
+            </Button>
+          </DropZone>
+        )}
+        {free && !(needsList && first) && (
+          <DropZone
+            icon="folder"
+            compact={!first}
+            title={first ? "Drop your folder of PDFs here" : "Drop more PDFs here"}
+            about={first ? "You will see what matches before any file is sent." : "Or a newer study list."}
+          >
+            <Button kind={first ? "primary" : "plain"} onClick={() => chooseFolder(uploader)}>
+              Choose a folder
+            </Button>
+          </DropZone>
+        )}
+        {situation.kind === "none"
+          ? uploader.trouble.value && <Notice tone="bad">{uploader.trouble.value.reason}</Notice>
+          : !deciding && <UploadCard {...{ uploader, situation, canUpload, listVersion }} />}
+        {suggested.length > 0 && situation.kind === "ended" && !deciding && (
+          <Notice tone="info">
+            A likely study was found for {count(new Set(suggested.map(({ path }) => path)).size, "unmatched file")}.{" "}
+            <a href={suggestionsLink}>Review suggestions</a>
+          </Notice>
+        )}
+      </div>
+    </DropTarget>
+  );
+}
+
+function Completeness({ search: { studies, studiesWithPdf }, suggested }: Pick<OverviewProps, "search" | "suggested">) {
+  const lacking = studies - studiesWithPdf;
+  const likely = Math.min(lacking, new Set(suggested.map(({ studyId }) => studyId)).size);
+  return (
+    <section class="card completeness" aria-label="Completeness">
+      <p>
+        <span class="figure">{percent(studiesWithPdf, studies)}%</span> <span class="hint">have a PDF</span>
+      </p>
+      <Shares
+        shares={[
+          { label: "linked", count: studiesWithPdf, tone: "good" },
+          { label: "suggested", count: likely, tone: "warn" },
+          { label: "to find", count: lacking - likely, tone: "neutral" },
+        ]}
+      />
+    </section>
+  );
+}

@@ -1,0 +1,99 @@
+import { useEffect, useState } from "preact/hooks";
+import { api, call, type SearchPath } from "../../api/client";
+import { number } from "../../format";
+import { projectLink, searchLink } from "../../shell/links";
+import { navigate } from "../../shell/router";
+import { info } from "../../shell/session";
+import { Button } from "../../ui/Button";
+import { useDialog } from "../../ui/Dialog";
+import { pickFiles } from "../../ui/DropZone";
+import { Empty } from "../../ui/Empty";
+import { LoadedPage } from "../../ui/Loaded";
+import { Page } from "../../ui/Page";
+import { Tabs } from "../../ui/Tabs";
+import { liveOf } from "../../upload/live";
+import { hasEnded } from "../../upload/snapshot";
+import { RenameAndDelete } from "../naming";
+import { History } from "./History";
+import { ImportDialog } from "./ImportDialog";
+import { Overview } from "./Overview";
+import { Studies } from "./Studies";
+import { Suggestions } from "./Suggestions";
+import { trailTo, useSearch } from "./useSearch";
+import { useSuggestions } from "./useSuggestions";
+
+type Tab = "studies" | "suggestions" | "uploads";
+
+export function SearchPage({ path, tab }: { path: SearchPath; tab: Tab }) {
+  const uploadsOpen = info.value?.bulkPdfUpload === true;
+  const live = liveOf(path);
+  useEffect(() => (uploadsOpen ? live.watch() : undefined), [live, uploadsOpen]);
+
+  // Links change when an upload ends, when a list is imported, and when someone links a study here.
+  const [imports, setImports] = useState(0);
+  const [edits, setEdits] = useState(0);
+  const latest = live.latest.value;
+  const version = `${latest && hasEnded(latest) ? latest.id : ""} ${imports}`;
+  const onLinked = () => setEdits((n) => n + 1);
+  const place = useSearch(path, [version, edits]);
+  const suggestions = useSuggestions(path, [version, edits]);
+
+  const [dialog, open] = useDialog();
+  const importList = (file: File | undefined) => {
+    if (file)
+      open((close) => (
+        <ImportDialog path={path} file={file} onImported={() => setImports((n) => n + 1)} onClose={close} />
+      ));
+  };
+  const pickList = () => pickFiles({}, ([file]) => importList(file));
+
+  const params = { path };
+  const rename = (name: string) =>
+    call(api.PATCH("/api/projects/{p}/searches/{s}", { params, body: { name } })).then(place.reload);
+  const remove = () =>
+    call(api.DELETE("/api/projects/{p}/searches/{s}", { params })).then(() => navigate(projectLink(path.p)));
+  const loss = "Its studies and reports are deleted, and links to its PDFs stop working.";
+
+  const suggested = suggestions.data?.items ?? [];
+  const tally = (n: number) => n > 0 && <span class="tally">{number(n)}</span>;
+
+  return (
+    <LoadedPage query={place}>
+      {({ project, search }) => {
+        const canEdit = project.role === "designer";
+        const actions = canEdit && (
+          <>
+            <RenameAndDelete noun="search" name={search.name} loss={loss} rename={rename} remove={remove} />
+            {search.studies > 0 && (
+              <Button icon="list" onClick={pickList}>
+                Import studies
+              </Button>
+            )}
+          </>
+        );
+        const tabs = [
+          { label: <>Studies {tally(search.studies)}</>, href: searchLink(path) },
+          { label: <>Suggestions {tally(suggested.length)}</>, href: `${searchLink(path)}/suggestions` },
+          ...(uploadsOpen ? [{ label: "Uploads", href: `${searchLink(path)}/uploads` }] : []),
+        ];
+        const untouched = search.studies === 0 && !latest && tab === "studies";
+        return (
+          <Page title={search.name} trail={trailTo(project)} actions={actions}>
+            <Overview {...{ path, search, suggested, canEdit, importList, pickList }} listVersion={imports} />
+            {untouched ? (
+              !canEdit && <Empty icon="list" title="No studies yet" />
+            ) : (
+              <>
+                <Tabs label="Search" tabs={tabs} />
+                {tab === "studies" && <Studies {...{ path, search, canEdit, version, onLinked }} />}
+                {tab === "suggestions" && <Suggestions {...{ path, canEdit, onLinked }} query={suggestions} />}
+                {tab === "uploads" && <History path={path} />}
+              </>
+            )}
+            {dialog}
+          </Page>
+        );
+      }}
+    </LoadedPage>
+  );
+}

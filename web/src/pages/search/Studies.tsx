@@ -1,0 +1,136 @@
+import { useEffect, useState } from "preact/hooks";
+import { api, call, type Schemas, type SearchPath, searchUrl } from "../../api/client";
+import { usePages } from "../../api/query";
+import { ActionButton, DownloadLink } from "../../ui/Button";
+import { useDialog } from "../../ui/Dialog";
+import { Empty } from "../../ui/Empty";
+import { Badge } from "../../ui/Notice";
+import { type Column, PagedTable } from "../../ui/Table";
+import { Filter } from "../../ui/Tabs";
+import { toast } from "../../ui/toast";
+import { LinkDialog } from "./LinkDialog";
+import { citationOf, PdfLink, titleOf } from "./study";
+
+type Study = Schemas["Study"];
+
+const TYPING_PAUSE_MS = 250;
+
+const COLUMNS: Column<Study>[] = [
+  {
+    heading: "Study",
+    width: "3fr",
+    cell: (study) => (
+      <>
+        {titleOf(study)}
+        <span class="hint">{citationOf(study)}</span>
+      </>
+    ),
+  },
+  { heading: "PDF", width: "2fr", cell: (study) => <Pdf study={study} /> },
+];
+
+interface Props {
+  path: SearchPath;
+  search: Schemas["Search"];
+  canEdit: boolean;
+  /** Changes when many studies may have, so that the list is loaded again. */
+  version: unknown;
+  onLinked: () => void;
+}
+
+export function Studies({ path, search, canEdit, version, onLinked }: Props) {
+  const [pdf, setPdf] = useState<"has" | "lacks">();
+  const [typed, setTyped] = useState("");
+  const q = usePaused(typed.trim()) || undefined;
+  const studies = usePages(
+    (cursor) => {
+      const query = { pdf, q, cursor, limit: cursor ? 1000 : 100 };
+      return call(api.GET("/api/projects/{p}/searches/{s}/studies", { params: { path, query } }));
+    },
+    [pdf, q, version],
+  );
+  const [dialog, open] = useDialog();
+
+  const show = (changed: Study) => {
+    studies.edit((all) => all.map((study) => (study.id === changed.id ? changed : study)));
+    onLinked();
+  };
+  const unlink = async (study: Study) => {
+    const params = { path: { ...path, study: study.id } };
+    show(await call(api.DELETE("/api/projects/{p}/searches/{s}/studies/{study}/link", { params })));
+    toast(`Unlinked “${study.deliveredPath}”. The file is still stored.`);
+  };
+  const link = (study: Study) =>
+    open((close) => <LinkDialog path={path} study={study} onLinked={show} onClose={close} />);
+  // One button for both, so that it keeps the focus when the study changes.
+  const action = (study: Study) => (
+    <ActionButton
+      kind="quiet"
+      label={`${study.deliveredPath ? "Unlink" : "Link"} ${titleOf(study)}`}
+      action={() => (study.deliveredPath ? unlink(study) : link(study))}
+    >
+      {study.deliveredPath ? "Unlink" : "Link…"}
+    </ActionButton>
+  );
+
+  const filters = [
+    { value: undefined, label: "All", count: search.studies },
+    { value: "has" as const, label: "Has a PDF", count: search.studiesWithPdf },
+    { value: "lacks" as const, label: "Lacks a PDF", count: search.studies - search.studiesWithPdf },
+  ];
+  const filter = new URLSearchParams({ ...(pdf && { pdf }), ...(q && { q }) });
+  return (
+    <>
+      <div class="row">
+        <Filter label="Show" options={filters} value={pdf} onChange={setPdf} />
+        <div class="find">
+          <input
+            type="search"
+            aria-label="Find studies"
+            placeholder="Find by title, author, DOI or id"
+            maxLength={1000}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+          <DownloadLink href={searchUrl(path, `studies/export?${filter.toString()}`)}>Export</DownloadLink>
+        </div>
+      </div>
+      <PagedTable
+        label="Studies"
+        columns={
+          canEdit ? [...COLUMNS, { heading: "Actions", width: "4.75rem", actions: true, cell: action }] : COLUMNS
+        }
+        pages={studies}
+        empty={<Empty icon="search" title={search.studies > 0 ? "No study fits this filter" : "No studies yet"} />}
+      />
+      {dialog}
+    </>
+  );
+}
+
+function Pdf({ study: { pdfUrl, deliveredPath, pdfRelativePath } }: { study: Study }) {
+  if (deliveredPath) return <PdfLink url={pdfUrl}>{deliveredPath}</PdfLink>;
+  if (pdfUrl) {
+    return (
+      <>
+        <PdfLink url={pdfUrl} external>
+          {pdfRelativePath}
+        </PdfLink>
+        <span class="hint">Kept elsewhere, and not scanned</span>
+      </>
+    );
+  }
+  return (
+    <p class="muted">
+      <Badge>{pdfRelativePath ? "Not uploaded" : "No file named"}</Badge> {pdfRelativePath}
+    </p>
+  );
+}
+
+function usePaused(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}

@@ -1,0 +1,39 @@
+import { count, number, studies } from "../../format";
+import { Shares } from "../../ui/Bar";
+import { Notice } from "../../ui/Notice";
+import type { Upload } from "../../upload/snapshot";
+import { explainFailure, type Outcome, OUTCOMES, STATUSES } from "./wording";
+
+const INFECTED_SHOWN = 5;
+
+/** How an upload ended: why, if it went wrong, and what became of its files. */
+export function Result({ upload: { status, counts, failureReason, infectedFiles } }: { upload: Upload }) {
+  const shares = (Object.keys(OUTCOMES) as Outcome[])
+    .filter((outcome) => outcome !== "missing")
+    .map((outcome) => ({ label: outcome, count: counts?.[outcome] ?? 0, tone: OUTCOMES[outcome].tone }));
+  const unnamed = (counts?.infected ?? 0) - INFECTED_SHOWN;
+  return (
+    <>
+      {status === "infected" ? (
+        <Notice tone="bad">
+          Delete {infectedFiles.length === 1 ? "this file" : "these files"} from your folder, then upload the folder
+          again:
+          <ul>
+            {infectedFiles.slice(0, INFECTED_SHOWN).map((path) => (
+              <li key={path}>{path}</li>
+            ))}
+            {unnamed > 0 && <li>and {number(unnamed)} more, named in the report</li>}
+          </ul>
+        </Notice>
+      ) : (
+        failureReason && <Notice tone={STATUSES[status].tone}>{explainFailure(failureReason)}</Notice>
+      )}
+      {counts && counts.total > 0 && (
+        <Shares shares={shares}>
+          {count(counts.total, "file")} in all
+          {counts.missing > 0 && `, and ${studies(counts.missing)} whose file is missing`}
+        </Shares>
+      )}
+    </>
+  );
+}

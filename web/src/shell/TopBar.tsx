@@ -1,0 +1,34 @@
+import type { Schemas } from "../api/client";
+import { ActionButton } from "../ui/Button";
+import { currentPath } from "./router";
+import { signOut } from "./session";
+
+export function TopBar({ me: { user, org } }: { me: Schemas["Me"] }) {
+  const sections = [
+    { label: "Projects", href: "/", owns: /^\/($|projects)/ },
+    ...(user.role !== "member" ? [{ label: "Users", href: "/users", owns: /^\/users/ }] : []),
+    { label: "Tokens", href: "/tokens", owns: /^\/tokens/ },
+  ];
+  return (
+    <div class="top-bar">
+      <a class="brand" href="/">
+        <img src="/favicon.svg" alt="" width={26} height={26} />
+        intake
+      </a>
+      <nav aria-label="Main">
+        {sections.map(({ label, href, owns }) => (
+          <a key={href} href={href} aria-current={owns.test(currentPath.value) ? "true" : undefined}>
+            {label}
+          </a>
+        ))}
+        {user.operator && <a href="/riverui/">Jobs</a>}
+      </nav>
+      <p class="who">
+        {user.name} <span class="muted">· {org.name}</span>
+      </p>
+      <ActionButton kind="quiet" action={signOut}>
+        Sign out
+      </ActionButton>
+    </div>
+  );
+}

@@ -1,0 +1,7 @@
+// The addresses of the app's pages.
+
+import type { SearchPath } from "../api/client";
+
+export const projectLink = (p: string) => `/projects/${p}`;
+export const searchLink = ({ p, s }: SearchPath) => `${projectLink(p)}/searches/${s}`;
+export const uploadLink = (search: SearchPath, u: string) => `${searchLink(search)}/uploads/${u}`;

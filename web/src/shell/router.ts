@@ -1,0 +1,38 @@
+import { signal } from "@preact/signals";
+import type { VNode } from "preact";
+
+const SERVER_PATHS = /^\/(api|files|riverui|sign-in|healthz|readyz)(\/|$)/;
+
+/** The path in the address bar. */
+export const currentPath = signal(location.pathname);
+
+export function navigate(to: string, { replace = false } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", to);
+  currentPath.value = location.pathname;
+}
+
+/** Makes plain links within the app, and the back button, work without loading the page again. */
+export function startRouter(): void {
+  addEventListener("popstate", () => (currentPath.value = location.pathname));
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (!link || event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    if (link.origin !== location.origin || link.target || link.hash || SERVER_PATHS.test(link.pathname)) return;
+    event.preventDefault();
+    navigate(link.href);
+  });
+}
+
+type ParamName<P> = P extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamName<Rest> : never;
+
+/** Gives a path's page, if the path is its own. */
+export type Route = (path: string) => VNode | undefined;
+
+/** A route for a pattern such as `/projects/{p}`, whose parameters are ids. */
+export function route<P extends string>(pattern: P, page: (params: Record<ParamName<P>, string>) => VNode): Route {
+  const matcher = new RegExp(`^${pattern.replace(/\{(\w+)\}/g, "(?<$1>[0-9a-f-]{36})")}/?$`);
+  return (path) => {
+    const match = matcher.exec(path);
+    return match ? page({ ...match.groups } as Record<ParamName<P>, string>) : undefined;
+  };
+}

@@ -1,0 +1,22 @@
+import { MembersPage } from "../pages/project/MembersPage";
+import { SearchesPage } from "../pages/project/SearchesPage";
+import { ProjectsPage } from "../pages/ProjectsPage";
+import { SearchPage } from "../pages/search/SearchPage";
+import { TokensPage } from "../pages/TokensPage";
+import { UploadPage } from "../pages/upload/UploadPage";
+import { UsersPage } from "../pages/UsersPage";
+import { type Route, route } from "./router";
+
+const SEARCH = "/projects/{p}/searches/{s}";
+
+export const routes: Route[] = [
+  route("/", () => <ProjectsPage />),
+  route("/users", () => <UsersPage />),
+  route("/tokens", () => <TokensPage />),
+  route("/projects/{p}", ({ p }) => <SearchesPage key={p} p={p} />),
+  route("/projects/{p}/members", ({ p }) => <MembersPage key={p} p={p} />),
+  route(SEARCH, (path) => <SearchPage key={path.s} path={path} tab="studies" />),
+  route(`${SEARCH}/suggestions`, (path) => <SearchPage key={path.s} path={path} tab="suggestions" />),
+  route(`${SEARCH}/uploads`, (path) => <SearchPage key={path.s} path={path} tab="uploads" />),
+  route(`${SEARCH}/uploads/{u}`, ({ u, ...path }) => <UploadPage key={u} path={path} u={u} />),
+];

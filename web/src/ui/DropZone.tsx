@@ -1,0 +1,72 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Icon, type IconName } from "./Icon";
+
+interface DropProps {
+  /** Is called inside the drop event, while the transfer can still be read. Absent, nothing can be dropped. */
+  onDrop?: (transfer: DataTransfer) => void;
+  children: ComponentChildren;
+}
+
+/** Takes files that are dropped anywhere on its children. */
+export function DropTarget({ onDrop, children }: DropProps) {
+  const [over, setOver] = useState(false);
+  const accepts = (event: DragEvent) => {
+    const accepted = onDrop !== undefined && !event.defaultPrevented && event.dataTransfer?.types.includes("Files");
+    if (accepted) event.preventDefault();
+    return accepted === true;
+  };
+  return (
+    <div
+      class={over ? "drop-target over" : "drop-target"}
+      onDragOver={(event) => setOver(accepts(event))}
+      onDragLeave={() => setOver(false)}
+      onDrop={(event) => {
+        setOver(false);
+        if (accepts(event) && event.dataTransfer) onDrop?.(event.dataTransfer);
+      }}
+    >
+      {children}
+    </div>
+  );
+}
+
+interface ZoneProps {
+  icon: IconName;
+  title: string;
+  about: ComponentChildren;
+  /** One line, for when the zone is not the main thing on the page. */
+  compact?: boolean;
+  children: ComponentChildren;
+}
+
+/** The invitation to drop something. Its children are the buttons that do the same without a mouse. */
+export function DropZone({ icon, title, about, compact, children }: ZoneProps) {
+  return (
+    <div class={compact ? "drop-zone compact" : "drop-zone"}>
+      <span class="emblem">
+        <Icon name={icon} />
+      </span>
+      <div class="grow">
+        <p class="lead">{title}</p>
+        <p class="muted">{about}</p>
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** Opens the browser's file picker. Nothing happens if the user closes it. */
+export function pickFiles(
+  options: { accept?: string; webkitdirectory?: boolean },
+  onPick: (files: File[]) => void,
+): void {
+  const input = Object.assign(document.createElement("input"), { type: "file", hidden: true }, options);
+  input.oncancel = () => input.remove();
+  input.onchange = () => {
+    onPick([...(input.files ?? [])]);
+    input.remove();
+  };
+  document.body.append(input);
+  input.click();
+}
