@@ -1,0 +1,54 @@
+// Frame times while the largest tables scroll.
+
+import type { Locator } from "@playwright/test";
+import { drop, expect, pdf, test, writeFolder } from "../tests/harness";
+
+/** Two frames at 60 Hz, and some slack. */
+const SMOOTH_MS = 34;
+
+/** Scrolls for 300 frames from the middle, at the pace of a fast flick, and checks the time between frames. */
+async function expectSmooth(name: string, scroller: Locator): Promise<void> {
+  const { gaps, drawn } = await scroller.evaluate(async (element) => {
+    const frame = () => new Promise<number>(requestAnimationFrame);
+    element.scrollTop = element.scrollHeight / 2;
+    const times: number[] = [];
+    while (times.length <= 300) {
+      element.scrollTop += 100;
+      times.push(await frame());
+    }
+    return { gaps: times.slice(1).map((at, i) => at - (times[i] ?? at)), drawn: element.querySelectorAll("tr").length };
+  });
+  const quantile = (q: number) => gaps.toSorted((a, b) => a - b)[Math.ceil(q * gaps.length) - 1] ?? NaN;
+  const ms = (q: number) => `${quantile(q).toFixed(0)} ms`;
+  console.log(`${name}: frames take ${ms(0.5)} (median), ${ms(0.95)} (95th), ${ms(1)} (worst); ${drawn} rows drawn`);
+  expect(quantile(0.95)).toBeLessThanOrEqual(SMOOTH_MS);
+}
+
+const study = (i: number) => ({
+  Title: `Study ${i} of the effects of rewetting on the carbon balance of drained peatland`,
+  Year: "2020",
+  CustomId: `S-${i}`,
+  PdfRelativePath: `${i % 100}/${i}.pdf`,
+});
+
+test("a preview of 10,000 files scrolls smoothly", async ({ page, search }) => {
+  const studies = Array.from({ length: 10_000 }, (_, i) => study(i));
+  const folder = writeFolder(Object.fromEntries(studies.map((row) => [row.PdfRelativePath, pdf([row.Title])])));
+  await search.open(studies);
+  await expect(page.getByText("Drop your folder")).toBeVisible();
+  const began = performance.now();
+  await drop(page.getByText("Drop your folder"), folder);
+  await page.getByRole("radio", { name: "Matched 10,000" }).waitFor({ timeout: 600_000 });
+  console.log(`10,000 files: checked and previewed in ${((performance.now() - began) / 1000).toFixed(1)} s`);
+  await expectSmooth("10,000 files", page.getByRole("group", { name: "Matched files" }));
+});
+
+test("100,000 studies, all loaded, scroll smoothly", async ({ page, search }) => {
+  await search.open(Array.from({ length: 100_000 }, (_, i) => study(i)));
+  const toTheEnd = () => {
+    scrollTo(0, document.documentElement.scrollHeight);
+    return document.querySelector("table")?.ariaRowCount;
+  };
+  await expect.poll(() => page.evaluate(toTheEnd), { intervals: [50], timeout: 600_000 }).toBe("100001");
+  await expectSmooth("100,000 studies", page.locator("html"));
+});

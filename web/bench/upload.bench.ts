@@ -1,0 +1,74 @@
+// A 1 GiB folder through the browser and through the command line, in turns, on one stack.
+
+import { execFile } from "node:child_process";
+import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { button, drop, expect, MIB, pdf, test, writeFile, writeFolder } from "../tests/harness";
+import { Search } from "../tests/harness/search";
+import { BINARY } from "../tests/harness/stack";
+import { watchHeap } from "./heap";
+
+const FILES = 512;
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
+
+/** Seconds until the server has every part, and until the upload is complete. */
+async function timed(search: Search, start: () => Promise<unknown>) {
+  const began = performance.now();
+  const until = async (reached: (status?: string) => boolean) => {
+    while (!reached((await search.history())[0]?.status)) await sleep(100);
+    return (performance.now() - began) / 1000;
+  };
+  const [sent, total] = await Promise.all([
+    until((status) => status !== undefined && status !== "uploading"),
+    until((status) => ["complete", "failed", "infected", "aborting"].includes(status ?? "")),
+    start(),
+  ]);
+  expect(await search.latest()).toMatchObject({ status: "complete", counts: { copied: FILES } });
+  return { sent, total };
+}
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+
+test("a 1 GiB folder keeps the heap under 150 MB, and takes at most 1.5 times as long as the command", async ({
+  page,
+  account,
+}) => {
+  const paths = Array.from({ length: FILES }, (_, i) => `${i % 16}/${i}.pdf`);
+  const folder = writeFolder({});
+  for (const path of paths) writeFile(`papers/${path}`, pdf([path], 2 * MIB - 2048));
+  const studies = paths.map((path) => ({ Title: path, PdfRelativePath: path }));
+  const env = { INTAKE_URL: account.url, INTAKE_TOKEN: account.token };
+
+  const rounds = [];
+  for (let round = 1; round <= ROUNDS; round++) {
+    const byCommand = await Search.create(page, account, `command ${round}`, "bench");
+    await byCommand.import(studies);
+    const args = ["upload", folder, "--project", `command ${round}`, "--search", "bench", "--yes"];
+    const command = await timed(byCommand, () => promisify(execFile)(BINARY, args, { env }));
+
+    const byBrowser = await Search.create(page, account, `browser ${round}`, "bench");
+    await byBrowser.open(studies);
+    await expect(button(page, "Choose a folder")).toBeVisible();
+    const peaks = await watchHeap(page);
+    const browser = await timed(byBrowser, async () => {
+      await drop(page.getByText("Drop your folder"), folder);
+      await button(page, `Upload ${FILES} files`).click();
+    });
+    const memory = await peaks();
+    await page.goto("about:blank");
+    rounds.push({ command, browser, memory });
+    const seconds = ({ sent, total }: typeof command) => `${total.toFixed(1)} s (sent after ${sent.toFixed(1)} s)`;
+    console.log(
+      `round ${round}: command ${seconds(command)}, browser ${seconds(browser)}, ` +
+        `heap ${memory.heap.toFixed(0)} MB (${memory.withBuffers.toFixed(0)} MB with buffers)`,
+    );
+  }
+  rmSync(folder, { recursive: true });
+
+  const ratio = median(rounds.map(({ command, browser }) => browser.total / command.total));
+  const sendingRatio = median(rounds.map(({ command, browser }) => browser.sent / command.sent));
+  console.log(`browser / command, median: ${ratio.toFixed(2)} to the end, ${sendingRatio.toFixed(2)} until sent`);
+  expect.soft(ratio).toBeLessThanOrEqual(1.5);
+  expect.soft(Math.max(...rounds.map(({ memory }) => memory.withBuffers))).toBeLessThan(150);
+});

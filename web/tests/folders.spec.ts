@@ -1,0 +1,128 @@
+// Folders as people really have them.
+
+import { execFileSync } from "node:child_process";
+import { button, drop, expect, inspect, pdf, pick, recordWrites, rows, test, writeFolder } from "./harness";
+import { BINARY, MARKER } from "./harness/stack";
+
+test("a dropped folder with over 100 files in one directory arrives whole", async ({ page, search }) => {
+  const paths = Array.from({ length: 230 }, (_, i) => `all/${String(i).padStart(3, "0")}.pdf`);
+  await search.open(paths.map((path) => ({ Title: `Study of ${path}`, PdfRelativePath: path })));
+  await drop(
+    page.getByText("Drop your folder"),
+    writeFolder(Object.fromEntries(paths.map((path) => [path, pdf([path])]))),
+  );
+  await expect(page.getByRole("radio", { name: "Matched 230" })).toBeChecked();
+  await button(page, "Upload 230 files").click();
+  expect(await search.agreesOn("complete")).toMatchObject({ counts: { total: 230, copied: 230 } });
+  await expect(search.card).toContainText("230 copied");
+
+  // The last study is on a later page, and rows far from view are not kept.
+  await expect(async () => {
+    await page.keyboard.press("End");
+    await expect(page.getByRole("link", { name: "all/229.pdf" })).toBeVisible({ timeout: 300 });
+  }).toPass();
+  await expect(page.getByRole("table", { name: "Studies" })).toHaveAttribute("aria-rowcount", "231");
+  await expect.poll(() => rows(page, "Studies").count()).toBeLessThan(210);
+});
+
+test("a title and a file name that hold HTML are shown as text", async ({ page, search }) => {
+  const title = "<img src=x onerror=alert(1)><b>Bold</b> claims &amp; more";
+  const [refused, legal] = ["<img src=x onerror=alert(2)>.pdf", "&lt;i&gt; 'a' & #1.pdf"];
+  await search.open([{ Title: title, Authors: "<script>alert(3)</script>", PdfRelativePath: legal }]);
+  const expectAsText = async (table: string, text: string) => {
+    await expect(rows(page, table).first()).toContainText(text);
+    await expect(page.locator("main :is(img, b, i, script)")).toHaveCount(0);
+  };
+  await expectAsText("Studies", title);
+
+  await pick(button(page, "Choose a folder"), writeFolder({ [refused]: pdf(["One"]), [legal]: pdf(["Two"]) }));
+  await expectAsText("Files that can't be uploaded", refused);
+  await expectAsText("Matched files", legal + title);
+  await page.getByLabel("Leave it out").check();
+  await button(page, "Upload 1 file").click();
+  await search.agreesOn("complete");
+  const link = await page.getByRole("link", { name: legal }).getAttribute("href");
+  await expect(await page.request.get(link ?? "")).toBeOK();
+  await page.getByRole("link", { name: "View report" }).click();
+  await expectAsText("Outcomes", title);
+});
+
+test("offending files block the upload until they are left out, and junk is never mentioned", async ({
+  page,
+  search,
+}) => {
+  await search.open([
+    { Title: "Study A", PdfRelativePath: "a.pdf" },
+    { Title: "Study B", PdfRelativePath: "b.pdf" },
+  ]);
+  const writes = recordWrites(page);
+  const folder = writeFolder({
+    "a.pdf": pdf(["Study A"]),
+    "b.pdf": "<!doctype html><title>Sign in to read</title>",
+    "notes.docx": "notes",
+    "it's.pdf": pdf(["One"]),
+    "it’s.pdf": pdf(["Two"]),
+    "extra.pdf": pdf(["Extra"]),
+    ".DS_Store": "",
+  });
+  await drop(page.getByText("Drop your folder"), folder);
+  await expect(rows(page, "Files that can't be uploaded")).toHaveText([
+    /^b.pdf.*login page/,
+    /^it's.pdf.*same name as it’s.pdf/,
+    /^it’s.pdf.*same name as it's.pdf/,
+    /^notes.docx.*only PDFs/,
+  ]);
+  await page.getByRole("radio", { name: "Missing 1" }).check();
+  await expect(rows(page, "Missing files")).toHaveText([/^b.pdf.*Study B/]);
+  await expect(button(page, "Upload 2 files")).toBeDisabled();
+  expect(writes).toEqual([expect.stringMatching(/\/preview$/)]);
+  await inspect(page, "offenders");
+
+  await page.getByLabel("Leave them out").check();
+  await button(page, "Upload 2 files").click();
+  expect(await search.agreesOn("complete")).toMatchObject({
+    counts: { total: 2, copied: 1, unmatched: 1, missing: 1 },
+  });
+});
+
+test("a folder with no PDF in it can't be sent", async ({ page, search }) => {
+  await search.open();
+  await drop(page.getByText("Drop your folder"), writeFolder({ "notes.txt": "notes" }));
+  await expect(page.getByRole("alert")).toContainText("There is no PDF here");
+  await expect(button(page, /^Upload/)).toBeHidden();
+  await button(page, "Discard").click();
+  await expect(button(page, "Choose a folder")).toBeVisible();
+});
+
+test("malware is named, and nothing is linked", async ({ page, search }) => {
+  await search.open();
+  await search.upload(writeFolder({ "a.pdf": pdf(["Study A"]), "mirror/b.pdf": pdf([MARKER]) }));
+  expect(await search.agreesOn("infected")).toMatchObject({ counts: { infected: 1, withheld: 1 } });
+  await expect(page.getByRole("alert")).toContainText("mirror/b.pdf");
+  await expect(rows(page, "Studies")).toHaveText([/Not uploaded/]);
+  await inspect(page, "infected");
+});
+
+test("the command line gives a folder the same hash, and the chosen policy decides what is replaced", async ({
+  page,
+  account,
+  search,
+}) => {
+  const folder = writeFolder({ "a.pdf": pdf(["Study A"]), "Zoë/b.pdf": pdf(["B"]), "a/c.pdf": pdf(["C"]) });
+  await search.open();
+  const env = { INTAKE_URL: account.url, INTAKE_TOKEN: account.token };
+  execFileSync(BINARY, ["upload", folder, "--project", "Wetland restoration", "--search", "Full texts", "--yes"], {
+    env,
+    stdio: "pipe",
+  });
+  const byCommand = await search.agreesOn("complete");
+
+  await pick(button(page, "Choose a folder"), folder);
+  await page.getByLabel("Always replace it").check();
+  await button(page, "Upload 3 files").click();
+  await expect(search.card).toContainText("1 replaced");
+  expect(await search.agreesOn("complete")).toMatchObject({
+    sha256: byCommand.sha256,
+    conflictPolicy: "replace-always",
+  });
+});

@@ -1,0 +1,59 @@
+// Generated PDFs, folders and study lists.
+
+import { randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "@playwright/test";
+
+export const MIB = 2 ** 20;
+
+/** A one-page PDF with these lines of text, and a stream of random bytes to give it size. */
+export function pdf(lines: string[], paddingBytes = 0): Buffer {
+  const text = lines.map((line) => `(${line.replace(/[\\()]/g, "\\$&")}) '`).join("\n");
+  const stream = (content: Buffer) =>
+    Buffer.concat([Buffer.from(`<< /Length ${content.length} >>\nstream\n`), content, Buffer.from("\nendstream")]);
+  const objects = [
+    "<< /Type /Catalog /Pages 2 0 R >>",
+    "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+    "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font << /F 4 0 R >> >> /Contents 5 0 R >>",
+    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    stream(Buffer.from(`BT /F 14 Tf 22 TL 60 780 Td\n${text}\nET`)),
+    stream(randomBytes(paddingBytes)),
+  ].map((body, i) => Buffer.concat([Buffer.from(`${i + 1} 0 obj\n`), Buffer.from(body), Buffer.from("\nendobj\n")]));
+
+  const header = Buffer.from("%PDF-1.4\n");
+  let offset = header.length;
+  let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
+  for (const object of objects) {
+    table += `${String(offset).padStart(10, "0")} 00000 n \n`;
+    offset += object.length;
+  }
+  const trailer = `trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\nstartxref\n${offset}\n%%EOF\n`;
+  return Buffer.concat([header, ...objects, Buffer.from(table + trailer)]);
+}
+
+/** Writes a file among the test's own, and gives its path. */
+export function writeFile(name: string, content: Buffer | string): string {
+  const path = join(test.info().outputDir, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
+}
+
+export function writeFolder(files: Record<string, Buffer | string>, name = "papers"): string {
+  for (const [path, content] of Object.entries(files)) writeFile(join(name, path), content);
+  return join(test.info().outputDir, name);
+}
+
+/** A folder with one PDF, a.pdf, whose upload has this many parts. */
+export function folderOfParts(parts: number): string {
+  return writeFolder({ "a.pdf": pdf(["Study A"], (parts - 1) * 16 * MIB + 1000) });
+}
+
+export type StudyRow = Partial<Record<"Title" | "Authors" | "Year" | "Doi" | "PdfRelativePath" | "CustomId", string>>;
+
+export function studyList(rows: StudyRow[]): string {
+  const columns = ["Title", "Authors", "Year", "Doi", "PdfRelativePath", "CustomId"] as const;
+  const line = (row: StudyRow) => columns.map((name) => `"${(row[name] ?? "").replaceAll('"', '""')}"`).join(",");
+  return [columns.join(","), ...rows.map(line)].join("\n");
+}
