@@ -171,3 +171,21 @@ func TestInitOutputCanBeRepeatedAndRefusesAFile(t *testing.T) {
 	require.Equal(t, "a note", string(note))
 	require.Error(t, InitOutput(filepath.Join(dir, Sentinel)))
 }
+
+func TestResultThatNeverGetsThroughDoesNotKeepTheWorker(t *testing.T) {
+	w := parallelWorld(t)
+	w.config.ReplyWait = 100 * time.Millisecond
+	stuck, next := w.upload(pdf("a.pdf")), w.upload(pdf("b.pdf"))
+	stuck.lease = time.Second
+	stuck.script = func(request, reply wire.Message) wire.Message {
+		if _, result := request.(wire.Finalize); result {
+			return nil
+		}
+		return reply
+	}
+	w.start()
+	stuck.dispatch()
+	await(t, stuck.results)
+	next.dispatch()
+	require.Nil(t, await(t, next.results).Failure)
+}

@@ -34,6 +34,7 @@ func (j *job) download(ctx context.Context) (err error) {
 	if d.size, err = io.Copy(d.digest, j.payload); err != nil {
 		return scratchFailure(err)
 	}
+	d.announce() // or the server, which remembers the earlier run's count, would see no progress in this one
 	inherited := d.size > 0
 	err = d.complete(ctx)
 	if failure, ok := errors.AsType[*failureError](err); ok && inherited && failure.Code == wire.PayloadMismatch {
@@ -161,7 +162,7 @@ func (d *download) save(body io.Reader, stall *time.Timer) error {
 		}
 		d.digest.Write(buffer[:n])
 		d.size += int64(n)
-		d.job.lease.advance(func(p *wire.Progress) { p.BytesDownloaded = max(p.BytesDownloaded, d.size) })
+		d.announce()
 		if readErr == io.EOF {
 			return nil
 		}
@@ -169,6 +170,10 @@ func (d *download) save(body io.Reader, stall *time.Timer) error {
 			return readErr
 		}
 	}
+}
+
+func (d *download) announce() {
+	d.job.lease.advance(func(p *wire.Progress) { p.BytesDownloaded = max(p.BytesDownloaded, d.size) })
 }
 
 func (d *download) rewind() error {

@@ -148,3 +148,19 @@ func TestRestartedAgentGoesOnWithItsDownload(t *testing.T) {
 		u.locked(func() { require.Equal(t, ranges, u.ranges) })
 	}
 }
+
+func TestRestartedAgentCountsThePayloadThatItAlreadyHas(t *testing.T) {
+	w := parallelWorld(t)
+	u := w.upload(pdf("a.pdf"))
+	first, wake := w.startAndPause(u, 1, atScanned)
+	first.cancel()
+	wake()
+	first.stop()
+
+	w.start()
+	require.Nil(t, await(t, u.results).Failure)
+	u.locked(func() {
+		require.Len(t, u.ranges, 1)
+		require.Equal(t, u.SizeBytes, u.progress[len(u.progress)-1].BytesDownloaded)
+	})
+}

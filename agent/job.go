@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/intake/intake/internal/broker"
 	"github.com/intake/intake/internal/wire"
@@ -83,9 +84,17 @@ func (j *job) run(ctx context.Context) error {
 	if errors.Is(err, errReclaimed) {
 		return err
 	}
-	// Not under held: once the result is stored, renewals are refused.
-	return j.finalize(ctx, err)
+	// Once the result is stored, renewals are refused, so the report outlives held.
+	// But not for long: a result that can't get through must not keep this worker for ever.
+	reporting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	defer context.AfterFunc(held, func() {
+		time.AfterFunc(lastReplyWaits*j.config.ReplyWait, func() { giveUp(context.Cause(held)) })
+	})()
+	return j.finalize(reporting, err)
 }
+
+const lastReplyWaits = 12
 
 // checkpoint is a place where a crash or a pause tests a guarantee.
 type checkpoint string

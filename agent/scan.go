@@ -56,6 +56,7 @@ func (j *job) scanEntry(ctx context.Context, f *file) error {
 		return archiveFailure(err, quote(f.Path))
 	case verdict.Status == clamd.Infected:
 		f.settle(schema.OutcomeInfected, verdict.Signature)
+		f.SHA256 = content.sha256
 	case verdict.Status == clamd.Encrypted:
 		f.settle(schema.OutcomeInvalid, "could not be scanned: "+verdict.Reason+"; save a copy without the password")
 	case !verdict.Clean():
@@ -70,7 +71,7 @@ func (j *job) scanEntry(ctx context.Context, f *file) error {
 }
 
 // examine scans, hashes and checks a file in one pass. The content is whole only
-// with a clean verdict. An error that is no failure yet came from the file.
+// with a clean or infected verdict. An error that is no failure yet came from the file.
 func (j *job) examine(ctx context.Context, open func() (io.ReadCloser, error)) (verdict clamd.Verdict, seen content, err error) {
 	select {
 	case j.scanSlots <- struct{}{}:

@@ -28,6 +28,7 @@ func TestEveryInfectedFileIsNamedAndNothingIsDelivered(t *testing.T) {
 	want[infected[0].name], want[infected[1].name] = schema.OutcomeInfected, schema.OutcomeInfected
 	require.Equal(t, want, outcomesOf(result))
 	require.Contains(t, strings.ToLower(result.Files[10].Detail), "eicar")
+	require.Equal(t, hashOf(infected[0].content), result.Files[10].SHA256)
 	require.NoDirExists(t, filepath.Join(w.config.Output, "projects"))
 }
 

@@ -64,6 +64,21 @@ func Migrate(ctx context.Context, url, serverPassword string) (applied int, err 
 	return len(results), nil
 }
 
+// ReleaseCrashedWork frees the jobs and claims of servers that died, without
+// waiting for them to expire. Call it only when no server is running, nor any
+// call that one made to the object store. url is the owner's.
+func ReleaseCrashedWork(ctx context.Context, url string) error {
+	pool, err := connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	if err := New(pool).ReleaseCrashedWork(ctx); err != nil {
+		return fmt.Errorf("take up the work of the last run: %w", err)
+	}
+	return nil
+}
+
 func checkVersion(ctx context.Context, queries *Queries) error {
 	files, err := fs.ReadDir(sql.Migrations, "migrations")
 	if err != nil {

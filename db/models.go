@@ -101,6 +101,7 @@ type SearchFile struct {
 }
 
 type StagedPayload struct {
+	ID         uuid.UUID
 	OrgID      uuid.UUID
 	UploadID   uuid.UUID
 	ProjectID  uuid.UUID
@@ -178,6 +179,7 @@ type Upload struct {
 	CreatedBy            uuid.UUID
 	CreatedByName        string
 	CreatedAt            time.Time
+	DelayedIn            *string
 	MultipartID          *string
 	LeaseExpiresAt       time.Time
 	LatestURLExpiresAt   *time.Time

@@ -110,6 +110,40 @@ func (q *Queries) GetSearchFile(ctx context.Context, arg GetSearchFileParams) (S
 	return i, err
 }
 
+const listFilesByHash = `-- name: ListFilesByHash :many
+SELECT path, sha256 FROM search_files WHERE search_id = $1 AND sha256 = ANY ($2::text[])
+`
+
+type ListFilesByHashParams struct {
+	SearchID uuid.UUID
+	Hashes   []string
+}
+
+type ListFilesByHashRow struct {
+	Path   string
+	SHA256 string
+}
+
+func (q *Queries) ListFilesByHash(ctx context.Context, arg ListFilesByHashParams) ([]ListFilesByHashRow, error) {
+	rows, err := q.db.Query(ctx, listFilesByHash, arg.SearchID, arg.Hashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListFilesByHashRow{}
+	for rows.Next() {
+		var i ListFilesByHashRow
+		if err := rows.Scan(&i.Path, &i.SHA256); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSearches = `-- name: ListSearches :many
 SELECT id, seq, org_id, project_id, name, revision, created_at FROM searches
 WHERE project_id = $1 AND seq > $2 AND ($3::text = '' OR lower(name) = lower($3))

@@ -17,7 +17,7 @@ SET status = 'aborting', revision = revision + 1, completion_token = NULL, ends_
     cleanup_not_before = greatest(now(), latest_url_expires_at) + $2::interval
 WHERE id = $3 AND status = 'completing' AND completion_token = $4::uuid
   AND (completion_doubt_until IS NULL OR completion_doubt_until <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type AbortCompletionParams struct {
@@ -52,6 +52,7 @@ func (q *Queries) AbortCompletion(ctx context.Context, arg AbortCompletionParams
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -88,7 +89,7 @@ const claimCompletion = `-- name: ClaimCompletion :one
 
 UPDATE uploads SET completion_token = $1::uuid, completion_expires_at = now() + $2::interval
 WHERE id = $3 AND status = 'completing' AND (completion_token IS NULL OR completion_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type ClaimCompletionParams struct {
@@ -118,6 +119,7 @@ func (q *Queries) ClaimCompletion(ctx context.Context, arg ClaimCompletionParams
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -153,7 +155,7 @@ func (q *Queries) ClaimCompletion(ctx context.Context, arg ClaimCompletionParams
 const claimSweep = `-- name: ClaimSweep :one
 UPDATE uploads SET sweep_token = $1::uuid, sweep_started_at = now(), sweep_expires_at = now() + $2::interval
 WHERE id = $3 AND status = 'aborting' AND (sweep_token IS NULL OR sweep_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type ClaimSweepParams struct {
@@ -182,6 +184,7 @@ func (q *Queries) ClaimSweep(ctx context.Context, arg ClaimSweepParams) (Upload,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -241,22 +244,23 @@ func (q *Queries) EndAbort(ctx context.Context, arg EndAbortParams) (int64, erro
 }
 
 const forgetStagedPayload = `-- name: ForgetStagedPayload :exec
-DELETE FROM staged_payloads WHERE upload_id = $1
+DELETE FROM staged_payloads WHERE id = $1
 `
 
-func (q *Queries) ForgetStagedPayload(ctx context.Context, uploadID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, forgetStagedPayload, uploadID)
+func (q *Queries) ForgetStagedPayload(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, forgetStagedPayload, id)
 	return err
 }
 
 const getStagedPayload = `-- name: GetStagedPayload :one
-SELECT org_id, upload_id, project_id, search_id, finished_at FROM staged_payloads WHERE upload_id = $1
+SELECT id, org_id, upload_id, project_id, search_id, finished_at FROM staged_payloads WHERE id = $1
 `
 
-func (q *Queries) GetStagedPayload(ctx context.Context, uploadID uuid.UUID) (StagedPayload, error) {
-	row := q.db.QueryRow(ctx, getStagedPayload, uploadID)
+func (q *Queries) GetStagedPayload(ctx context.Context, id uuid.UUID) (StagedPayload, error) {
+	row := q.db.QueryRow(ctx, getStagedPayload, id)
 	var i StagedPayload
 	err := row.Scan(
+		&i.ID,
 		&i.OrgID,
 		&i.UploadID,
 		&i.ProjectID,
@@ -373,7 +377,7 @@ func (q *Queries) RecordFirstAbsence(ctx context.Context, arg RecordFirstAbsence
 const recordObject = `-- name: RecordObject :one
 UPDATE uploads SET status = 'uploaded', revision = revision + 1, completion_token = NULL, claimable_at = now()
 WHERE id = $1 AND status = 'completing' AND completion_token = $2::uuid
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RecordObjectParams struct {
@@ -401,6 +405,7 @@ func (q *Queries) RecordObject(ctx context.Context, arg RecordObjectParams) (Upl
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,

@@ -16,7 +16,7 @@ UPDATE uploads
 SET verified_parts = ARRAY(SELECT DISTINCT unnest(verified_parts || $1::integer) ORDER BY 1),
     lease_expires_at = now() + $2::interval, revision = revision + 1
 WHERE id = $3 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type AcknowledgePartParams struct {
@@ -45,6 +45,7 @@ func (q *Queries) AcknowledgePart(ctx context.Context, arg AcknowledgePartParams
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -83,7 +84,7 @@ SET status = 'aborting', revision = revision + 1, ends_as = $1::text, failure_re
     abort_command_id = $3::text,
     cleanup_not_before = greatest(now(), latest_url_expires_at) + $4::interval
 WHERE id = $5 AND status = 'uploading' AND ($3::text IS NOT NULL OR lease_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type BeginAbortParams struct {
@@ -121,6 +122,7 @@ func (q *Queries) BeginAbort(ctx context.Context, arg BeginAbortParams) (Upload,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -156,7 +158,7 @@ func (q *Queries) BeginAbort(ctx context.Context, arg BeginAbortParams) (Upload,
 const beginCompletion = `-- name: BeginCompletion :one
 UPDATE uploads SET status = 'completing', revision = revision + 1
 WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now() AND cardinality(verified_parts) = part_count
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 func (q *Queries) BeginCompletion(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -179,6 +181,7 @@ func (q *Queries) BeginCompletion(ctx context.Context, id uuid.UUID) (Upload, er
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -216,7 +219,7 @@ const createUpload = `-- name: CreateUpload :one
 INSERT INTO uploads (id, project_id, search_id, conflict_policy, size_bytes, sha256, part_size, retry_of, lease_expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + $9::interval)
 ON CONFLICT DO NOTHING
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type CreateUploadParams struct {
@@ -264,6 +267,7 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -297,7 +301,7 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 }
 
 const getLeasedUpload = `-- name: GetLeasedUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now()
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now()
 `
 
 func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -320,6 +324,7 @@ func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, er
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -353,7 +358,7 @@ func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, er
 }
 
 const getLiveUpload = `-- name: GetLiveUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND completed_at IS NULL
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND completed_at IS NULL
 `
 
 func (q *Queries) GetLiveUpload(ctx context.Context, searchID uuid.UUID) (Upload, error) {
@@ -376,6 +381,7 @@ func (q *Queries) GetLiveUpload(ctx context.Context, searchID uuid.UUID) (Upload
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -431,7 +437,7 @@ func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (UploadPart, e
 }
 
 const getUpload = `-- name: GetUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1
 `
 
 func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -454,6 +460,7 @@ func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -487,7 +494,7 @@ func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
 }
 
 const listUploads = `-- name: ListUploads :many
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3
 `
 
 type ListUploadsParams struct {
@@ -522,6 +529,7 @@ func (q *Queries) ListUploads(ctx context.Context, arg ListUploadsParams) ([]Upl
 			&i.CreatedBy,
 			&i.CreatedByName,
 			&i.CreatedAt,
+			&i.DelayedIn,
 			&i.MultipartID,
 			&i.LeaseExpiresAt,
 			&i.LatestURLExpiresAt,
@@ -562,7 +570,7 @@ func (q *Queries) ListUploads(ctx context.Context, arg ListUploadsParams) ([]Upl
 }
 
 const listUploadsSince = `-- name: ListUploadsSince :many
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq >= $2 ORDER BY seq
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq >= $2 ORDER BY seq
 `
 
 type ListUploadsSinceParams struct {
@@ -596,6 +604,7 @@ func (q *Queries) ListUploadsSince(ctx context.Context, arg ListUploadsSincePara
 			&i.CreatedBy,
 			&i.CreatedByName,
 			&i.CreatedAt,
+			&i.DelayedIn,
 			&i.MultipartID,
 			&i.LeaseExpiresAt,
 			&i.LatestURLExpiresAt,
@@ -668,7 +677,7 @@ func (q *Queries) ListVerifiedParts(ctx context.Context, uploadID uuid.UUID) ([]
 const recordMultipart = `-- name: RecordMultipart :one
 UPDATE uploads SET multipart_id = $1::text
 WHERE id = $2 AND status = 'uploading' AND multipart_id IS NULL
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RecordMultipartParams struct {
@@ -696,6 +705,7 @@ func (q *Queries) RecordMultipart(ctx context.Context, arg RecordMultipartParams
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -776,7 +786,7 @@ func (q *Queries) RecordPartETag(ctx context.Context, arg RecordPartETagParams) 
 const recordSignedURL = `-- name: RecordSignedURL :one
 UPDATE uploads SET latest_url_expires_at = greatest(latest_url_expires_at, now() + $1::interval)
 WHERE id = $2 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RecordSignedURLParams struct {
@@ -805,6 +815,7 @@ func (q *Queries) RecordSignedURL(ctx context.Context, arg RecordSignedURLParams
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,
@@ -840,7 +851,7 @@ func (q *Queries) RecordSignedURL(ctx context.Context, arg RecordSignedURLParams
 const renewUploadLease = `-- name: RenewUploadLease :one
 UPDATE uploads SET lease_expires_at = now() + $1::interval, revision = revision + 1
 WHERE id = $2 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RenewUploadLeaseParams struct {
@@ -868,6 +879,7 @@ func (q *Queries) RenewUploadLease(ctx context.Context, arg RenewUploadLeasePara
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
+		&i.DelayedIn,
 		&i.MultipartID,
 		&i.LeaseExpiresAt,
 		&i.LatestURLExpiresAt,

@@ -39,3 +39,6 @@ DELETE FROM search_files WHERE search_files.search_id = @search_id AND path = AN
 
 -- name: GetSearchFile :one
 SELECT * FROM search_files WHERE search_id = @search_id AND path = @path;
+
+-- name: ListFilesByHash :many
+SELECT path, sha256 FROM search_files WHERE search_id = @search_id AND sha256 = ANY (@hashes::text[]);

@@ -65,3 +65,7 @@ FROM jsonb_array_elements(@rows::jsonb) WITH ORDINALITY AS r (row, n);
 SELECT * FROM report_rows
 WHERE upload_id = @upload_id AND seq > @after AND (@outcome::text = '' OR outcome = @outcome)
 ORDER BY seq LIMIT @most;
+
+-- name: SetDelayed :exec
+UPDATE uploads SET delayed_in = CASE WHEN @delayed::boolean THEN status END, revision = revision + 1
+WHERE id = @id AND status = @status AND (delayed_in IS NOT DISTINCT FROM status) <> @delayed::boolean;

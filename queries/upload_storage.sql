@@ -52,10 +52,10 @@ WHERE id = @id AND status = 'aborting' AND sweep_token = @token::uuid
   AND sweep_started_at >= first_absent_at + @gap::interval;
 
 -- name: GetStagedPayload :one
-SELECT * FROM staged_payloads WHERE upload_id = @upload_id;
+SELECT * FROM staged_payloads WHERE id = @id;
 
 -- name: ForgetStagedPayload :exec
-DELETE FROM staged_payloads WHERE upload_id = @upload_id;
+DELETE FROM staged_payloads WHERE id = @id;
 
 -- name: ListLapsedUploads :many
 SELECT org_id::uuid, id::uuid FROM lapsed_uploads();

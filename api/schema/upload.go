@@ -75,6 +75,7 @@ type Upload struct {
 	Counts                *Counts        `json:"counts" doc:"Null until the upload has ended."`
 	InfectedFiles         []string       `json:"infectedFiles" doc:"The first 100 infected paths. The report names all, with their signatures."`
 	FailureReason         *string        `json:"failureReason" doc:"A stable code, a colon, and what to do."`
+	DelayReason           string         `json:"delayReason,omitempty" doc:"Present while a fault on the server's side holds the upload up. The server keeps trying."`
 	Scanner               string         `json:"scanner" doc:"The engine and signature set behind the verdicts, once there are any."`
 	RetryOf               *uuid.UUID     `json:"retryOf"`
 	CleanupNotBefore      *time.Time     `json:"cleanupNotBefore" doc:"While aborting, the search stays busy until shortly after this time."`

@@ -13,8 +13,12 @@ import (
 // INTAKE_USER= and INTAKE_TOKEN= of the first admin.
 const clientEnvFile = "client.env"
 
-// defaultDataFolder is where `intake up` keeps everything without --data.
+// defaultDataFolder is where `intake up` keeps everything without the flag
+// --data, and so where client commands look for it.
 func defaultDataFolder() (string, error) {
+	if named := os.Getenv("INTAKE_DATA"); named != "" {
+		return filepath.Abs(named)
+	}
 	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
 		return filepath.Join(base, "intake"), nil
 	}

@@ -110,6 +110,8 @@ func (d *progressDisplay) draw(at time.Time) {
 	d.shown = line
 }
 
+const delayed = "Delayed"
+
 var serverStages = map[schema.UploadStatus]string{
 	schema.UploadCompleting: "Assembling the parts",
 	schema.UploadUploaded:   "Waiting for the scanner",
@@ -128,6 +130,9 @@ func stage(p client.UploadProgress) string {
 	case client.PhaseRetrying:
 		return "Connection lost, retrying"
 	case client.PhaseFollowing:
+		if p.Upload.DelayReason != "" {
+			return delayed
+		}
 		return serverStages[p.Upload.Status]
 	default:
 		return ""
@@ -139,6 +144,8 @@ func (d *progressDisplay) line(at time.Time) string {
 	switch name := stage(p); {
 	case p.Phase == client.PhaseRetrying:
 		return name + ": " + safe(p.Err.Error())
+	case name == delayed:
+		return name + ": " + safe(p.Upload.DelayReason)
 	case p.Phase == client.PhasePacking, p.Phase == client.PhaseUploading:
 		return fmt.Sprintf("%s%s of %s%s", d.bar(name, p.DoneBytes, p.TotalBytes), archive.FormatBytes(p.DoneBytes), archive.FormatBytes(p.TotalBytes), d.speed(at))
 	case name == "" || files.TotalFiles == 0:

@@ -130,7 +130,11 @@ func verdict(upload schema.Upload) error {
 		if len(names) < len(upload.InfectedFiles) {
 			names = append(names[:len(names):len(names)], "and more")
 		}
-		return withStatus(exitMalware, fmt.Errorf("malware was found in %s, so nothing was delivered", safe(strings.Join(names, ", "))))
+		aftermath := "nothing was delivered"
+		if upload.Progress.FilesWritten > 0 { // by an agent that was then cut off, under older signatures
+			aftermath = "delivery was stopped: the report names the files that were written first"
+		}
+		return withStatus(exitMalware, fmt.Errorf("malware was found in %s, so %s", safe(strings.Join(names, ", ")), aftermath))
 	case schema.UploadFailed:
 		return fmt.Errorf("the upload failed%s", reason)
 	case schema.UploadAborting:

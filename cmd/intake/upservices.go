@@ -94,6 +94,10 @@ func migrateAndOpen(ctx context.Context, ownerURL string) (*db.DB, error) {
 	if _, err := db.Migrate(ctx, ownerURL, password); err != nil {
 		return nil, err
 	}
+	// The data folder's lock shows that the last run has gone, and its gateway with it.
+	if err := db.ReleaseCrashedWork(ctx, ownerURL); err != nil {
+		return nil, err
+	}
 	asServer, err := url.Parse(ownerURL)
 	if err != nil {
 		return nil, err

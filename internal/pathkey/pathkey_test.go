@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,4 +53,11 @@ func TestJunkIsKnownInAnyFolderAndLetterCase(t *testing.T) {
 func TestCollisionsNameBothPaths(t *testing.T) {
 	found := pathkey.Collisions([]string{"x.pdf/in/b.pdf", "A.pdf", "other/a.pdf", "a.PDF", "X.pdf"})
 	assert.Equal(t, []pathkey.Collision{{First: 1, Second: 3}, {First: 4, Second: 0, Folder: true}}, found)
+}
+
+func TestCurlyQuotesCannotPushAStoredPathPastItsLimits(t *testing.T) {
+	_, err := pathkey.Stored(strings.Repeat("“", 84) + ".pdf")
+	require.ErrorIs(t, err, pathkey.ComponentTooLong)
+	_, err = pathkey.Stored(strings.Repeat(strings.Repeat("“", 80)+"/", 5) + "a.pdf")
+	require.ErrorIs(t, err, pathkey.PathTooLong)
 }

@@ -13,6 +13,13 @@ const (
 	MaxComponent = 240
 )
 
+// A curly double quote is one byte in a key and three as stored, so the stored
+// path has limits of its own: a file system's for a name, a message's for the whole.
+const (
+	maxStoredPath      = 1024
+	maxStoredComponent = 255
+)
+
 // Problem is a reason why a path may not be stored. The output folder may be a
 // Windows share, so the rules are those of Windows.
 type Problem string //nolint:errname // named as in the vector file
@@ -64,9 +71,10 @@ func Stored(path string) (string, error) {
 		return "", ReservedName
 	case some(func(c string) bool { return strings.HasSuffix(c, ".") || strings.HasSuffix(c, " ") }):
 		return "", TrailingDotOrSpace
-	case some(func(c string) bool { return len(c) > MaxComponent }):
+	case some(func(c string) bool { return len(c) > MaxComponent }),
+		slices.ContainsFunc(strings.Split(stored, "/"), func(c string) bool { return len(c) > maxStoredComponent }):
 		return "", ComponentTooLong
-	case len(key) > MaxPath:
+	case len(key) > MaxPath, len(stored) > maxStoredPath:
 		return "", PathTooLong
 	case !strings.HasSuffix(key, ".pdf"):
 		return "", NotPDF

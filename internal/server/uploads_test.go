@@ -20,6 +20,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db/dbtest"
+	"github.com/intake/intake/internal/localstack/stacktest"
 	"github.com/intake/intake/internal/samplepdf"
 	"github.com/intake/intake/internal/server"
 	"github.com/intake/intake/internal/server/servertest"
@@ -224,4 +225,24 @@ func TestHistoryIsNewestFirstAndTwentyToAPage(t *testing.T) {
 		got = append(got, upload.ID)
 	}
 	assert.Equal(t, want, got)
+}
+
+func TestSnapshotSaysWhyAnUploadIsHeldUpUntilTheOutageEnds(t *testing.T) {
+	t.Parallel()
+	bucket := stacktest.Bucket(t)
+	link := stacktest.Proxy(t, bucket.Endpoint)
+	bucket.Endpoint, bucket.PublicEndpoint = link.URL(), bucket.Endpoint
+	stack := servertest.Start(t, servertest.Options{Bucket: &bucket, NoAgent: true})
+	search := stack.NewSearch(t)
+	read := follow(t, stack.Caller, search)
+	send(t, stack.Caller, search, zipOf(t, onePDF))
+	read(func(u schema.Upload) bool { return u.Status == schema.UploadUploaded })
+
+	link.Cut()
+	stack.StartAgent(t)
+	read(func(u schema.Upload) bool { return strings.Contains(u.DelayReason, "the report can't be stored") })
+	link.Restore()
+	done := endOf(t, stack.Caller, search)
+	assert.Equal(t, schema.UploadComplete, done.Status)
+	assert.Empty(t, done.DelayReason)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/intake/intake/api/schema"
@@ -77,6 +78,9 @@ func prepare(ctx context.Context, tx *db.Tx, ref Ref) (end ending, err error) {
 		return end, fmt.Errorf("read the agent's result: %w", err)
 	}
 	end.revision, end.delivery = search.Revision, deliveryOf(end.row, files)
+	if err := withdrawCopies(ctx, tx, end.row, files, &end.delivery); err != nil {
+		return end, err
+	}
 	if end.plan, err = study.PlanLinks(ctx, tx, end.row.SearchID, end.delivery.Change()); err != nil {
 		return end, err
 	}
@@ -94,6 +98,29 @@ func deliveryOf(row db.Upload, files []wire.File) study.Delivery {
 		}
 	}
 	return delivery
+}
+
+// withdrawCopies withdraws the search's stored copies of each infected file,
+// which passed under older signatures, and says so in that file's detail.
+func withdrawCopies(ctx context.Context, tx *db.Tx, row db.Upload, files []wire.File, delivery *study.Delivery) error {
+	infected := map[string][]*wire.File{} // by hash
+	for i, file := range files {
+		if file.Outcome == schema.OutcomeInfected {
+			infected[file.SHA256] = append(infected[file.SHA256], &files[i])
+		}
+	}
+	if len(infected) == 0 {
+		return nil
+	}
+	copies, err := tx.ListFilesByHash(ctx, db.ListFilesByHashParams{SearchID: row.SearchID, Hashes: slices.Collect(maps.Keys(infected))})
+	for _, stored := range copies {
+		delivery.Withdrawn = append(delivery.Withdrawn, stored.Path)
+		for _, file := range infected[stored.SHA256] {
+			file.Detail = sentences(file.Detail, "its copy from an earlier upload is no longer linked or served")
+		}
+		delete(infected, stored.SHA256)
+	}
+	return err
 }
 
 func (s *Service) storeReport(ctx context.Context, end ending) error {

@@ -184,3 +184,36 @@ func TestResultThatMakesNoSenseFailsTheUploadRatherThanHangingIt(t *testing.T) {
 	assert.Equal(t, "a\ufffd.pdf", row.Path)
 	assert.LessOrEqual(t, len(row.Detail), 256)
 }
+
+func TestMalwareFoundLaterWithdrawsItsEarlierCopies(t *testing.T) {
+	w := newWorld(t)
+	w.addStudies("a.pdf", "b.pdf")
+	w.finalize(w.finalizing(nil, file("a.pdf", schema.OutcomeCopied), file("b.pdf", schema.OutcomeCopied)))
+	renamed := file("a.pdf", schema.OutcomeInfected)
+	renamed.Path, renamed.StoredPath = "c.pdf", "c.pdf"
+	assert.Contains(t, w.outcomes(w.finalize(w.finalizing(nil, renamed)).ID)[0].Detail, "no longer linked or served")
+	assert.Equal(t, []string{"a.pdf > ", "b.pdf > b.pdf"}, w.links())
+	refusedWith(t, schema.CodeNotFound, errOf(w.studies().File(t.Context(), w.scope, "a.pdf")))
+}
+
+func TestFailedUploadReportsTheLinksThatItsFilesAlreadyHad(t *testing.T) {
+	w := newWorld(t)
+	w.addStudies("a.pdf")
+	w.finalize(w.finalizing(nil, file("a.pdf", schema.OutcomeCopied)))
+	rows := w.outcomes(w.finalize(w.finalizing(&wire.Failure{Code: wire.DiskFull}, file("a.pdf", schema.OutcomeReplaced))).ID)
+	assert.Equal(t, []string{"a.pdf replaced a.pdf"}, brief(rows))
+	assert.Empty(t, rows[0].Detail)
+}
+
+func TestIDOfADeletedUploadCanBeUsedAgain(t *testing.T) {
+	w, ctx, want := newWorld(t), t.Context(), request(payload)
+	for range 2 {
+		id := w.send(w.ok(w.Initiate(ctx, w.scope, want)).ID, 1, payload).ID
+		w.ok(w.Complete(ctx, w.scope, id))
+		require.NoError(t, errOf(w.RunCompletion(ctx, w.ref(id))))
+		w.answer(w.StoreResult(ctx, wire.Finalize{Holder: w.hold(id, "agent")}))
+		assert.Equal(t, schema.UploadComplete, w.finalize(id).Status)
+		require.NoError(t, w.studies().DeleteSearch(ctx, w.scope))
+		w.nextSearch()
+	}
+}

@@ -52,8 +52,9 @@ func reportRows(files []wire.File, plan *study.Plan, complete bool) []schema.Rep
 	for _, file := range files {
 		row := schema.ReportRow{Path: file.Path, NormalizedPath: pathkey.Key(file.Path), Outcome: file.Outcome, Studies: []schema.StudyRef{}, Detail: file.Detail}
 		offered[row.NormalizedPath] = file.Outcome
-		if file.Delivered() && complete {
-			explainMatch(&row, plan.File(file.StoredPath))
+		// Where an upload didn't complete, only a file from an earlier one has studies.
+		if match := plan.File(file.StoredPath); file.Delivered() && (complete || len(match.Studies) > 0) {
+			explainMatch(&row, match)
 		} else if file.Delivered() {
 			row.Detail = sentences("in the output folder, but linked to no study, since the upload did not complete", row.Detail)
 		}

@@ -14,10 +14,10 @@ import (
 // SweepLeases aborts every upload whose client has been silent for a whole lease.
 func (s *Service) SweepLeases(ctx context.Context) error {
 	due, err := s.db.Shared().ListLapsedUploads(ctx)
-	return forEach(due, err, func(ref Ref) error {
-		return s.db.InTenant(ctx, ref.as("lease-sweep"), func(tx *db.Tx) error {
+	return forEach(due, err, func(orgID, id uuid.UUID) error {
+		return s.db.InTenant(ctx, db.System(orgID, "lease-sweep"), func(tx *db.Tx) error {
 			row, err := tx.BeginAbort(ctx, db.BeginAbortParams{
-				ID: ref.UploadID, EndsAs: string(schema.UploadAbandoned), PartRequestMax: s.timings.PartRequestMax,
+				ID: id, EndsAs: string(schema.UploadAbandoned), PartRequestMax: s.timings.PartRequestMax,
 				FailureReason: new("lease-expired: the server heard nothing from the client for too long; upload again"),
 			})
 			return follow(ctx, tx, row, err)
@@ -30,9 +30,9 @@ func (s *Service) SweepLeases(ctx context.Context) error {
 // discarded it. A job that was only slow is safe beside its twin.
 func (s *Service) Reconcile(ctx context.Context) error {
 	due, err := s.db.Shared().ListUnattendedUploads(ctx, 2*s.timings.SweepInterval)
-	return forEach(due, err, func(ref Ref) error {
-		return s.db.InTenant(ctx, ref.as("reconciler"), func(tx *db.Tx) error {
-			row, err := tx.GetUpload(ctx, ref.UploadID)
+	return forEach(due, err, func(orgID, id uuid.UUID) error {
+		return s.db.InTenant(ctx, db.System(orgID, "reconciler"), func(tx *db.Tx) error {
+			row, err := tx.GetUpload(ctx, id)
 			if err != nil || jobFor(row) == nil {
 				return err
 			}
@@ -46,9 +46,9 @@ func (s *Service) Reconcile(ctx context.Context) error {
 // the retention period.
 func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
 	due, err := s.db.Shared().ListExpiredPayloads(ctx, s.timings.StagingRetention)
-	return forEach(due, err, func(ref Ref) error {
-		actor := ref.as("retention")
-		staged, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (db.StagedPayload, error) { return tx.GetStagedPayload(ctx, ref.UploadID) })
+	return forEach(due, err, func(orgID, id uuid.UUID) error {
+		actor := db.System(orgID, "retention")
+		staged, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (db.StagedPayload, error) { return tx.GetStagedPayload(ctx, id) })
 		if err != nil {
 			return err
 		}
@@ -61,20 +61,20 @@ func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
 		if err := s.store.Delete(call, key); err != nil {
 			return err
 		}
-		return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ForgetStagedPayload(ctx, ref.UploadID) })
+		return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ForgetStagedPayload(ctx, id) })
 	})
 }
 
-// forEach does something to each due upload, so that one's fault holds up no
+// forEach does something to each due row, so that one's fault holds up no
 // other. One that is no longer due by its turn is no fault.
-func forEach[Row ~struct{ OrgID, ID uuid.UUID }](due []Row, err error, do func(Ref) error) error {
+func forEach[Row ~struct{ OrgID, ID uuid.UUID }](due []Row, err error, do func(orgID, id uuid.UUID) error) error {
 	if err != nil {
-		return fmt.Errorf("find due uploads: %w", err)
+		return fmt.Errorf("find what is due: %w", err)
 	}
 	for _, row := range due {
 		ids := struct{ OrgID, ID uuid.UUID }(row)
-		if failed := do(Ref{OrgID: ids.OrgID, UploadID: ids.ID}); failed != nil && !db.NoRow(failed) {
-			err = errors.Join(err, fmt.Errorf("upload %s: %w", ids.ID, failed))
+		if failed := do(ids.OrgID, ids.ID); failed != nil && !db.NoRow(failed) {
+			err = errors.Join(err, fmt.Errorf("%s: %w", ids.ID, failed))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,10 +26,10 @@ var ErrUnreadable = errors.New("unreadable message")
 // Message is one of this package's message types, by value.
 type Message interface{ kind() string }
 
-type envelope struct {
-	Version int             `json:"version"`
-	Kind    string          `json:"kind"`
-	Body    json.RawMessage `json:"body"`
+type envelope[Body any] struct {
+	Version int    `json:"version"`
+	Kind    string `json:"kind"`
+	Body    Body   `json:"body"`
 }
 
 var decoders = map[string]func(json.RawMessage) (Message, error){
@@ -44,16 +45,18 @@ var decoders = map[string]func(json.RawMessage) (Message, error){
 
 // Encode returns m as it travels.
 func Encode(m Message) ([]byte, error) {
-	body, err := json.Marshal(m)
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // or each & in 10,000 names would take six bytes
+	if err := encoder.Encode(envelope[Message]{Version: Version, Kind: m.kind(), Body: m}); err != nil {
 		return nil, fmt.Errorf("encode %s: %w", m.kind(), err)
 	}
-	return json.Marshal(envelope{Version: Version, Kind: m.kind(), Body: body})
+	return data.Bytes(), nil
 }
 
 // Decode reads what Encode wrote. Every error wraps ErrUnreadable.
 func Decode(data []byte) (Message, error) {
-	var e envelope
+	var e envelope[json.RawMessage]
 	if err := json.Unmarshal(data, &e); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}

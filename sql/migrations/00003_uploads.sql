@@ -20,6 +20,9 @@ CREATE TABLE uploads (
     created_by_name text NOT NULL DEFAULT current_actor(),
     created_at      timestamptz NOT NULL DEFAULT now(),
 
+    -- The status whose job failed the last time that it ran, if any.
+    delayed_in      text,
+
     -- uploading
     multipart_id          text,
     lease_expires_at      timestamptz NOT NULL,
@@ -165,10 +168,11 @@ CREATE TABLE report_rows (
 );
 
 -- A finished upload's ZIP, until retention deletes it. There is no key to the
--- upload, so that deleting a search doesn't orphan its ZIPs.
+-- upload, so that deleting a search doesn't orphan its ZIPs; a client may then use its id again.
 CREATE TABLE staged_payloads (
+    id          uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     org_id      uuid NOT NULL DEFAULT current_org() REFERENCES orgs,
-    upload_id   uuid PRIMARY KEY,
+    upload_id   uuid NOT NULL,
     project_id  uuid NOT NULL,
     search_id   uuid NOT NULL,
     finished_at timestamptz NOT NULL DEFAULT now()
@@ -200,7 +204,7 @@ AS $$ SELECT org_id, id FROM uploads WHERE completed_at IS NULL AND status = 'up
 
 CREATE FUNCTION expired_payloads(retention interval) RETURNS SETOF due_row
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = public, pg_temp
-AS $$ SELECT org_id, upload_id FROM staged_payloads WHERE finished_at <= now() - retention ORDER BY finished_at LIMIT 1000 $$;
+AS $$ SELECT org_id, id FROM staged_payloads WHERE finished_at <= now() - retention ORDER BY finished_at LIMIT 1000 $$;
 
 -- Live uploads that wait on the server and that no job is coming for. A job
 -- that has been running for longer than patience may have died with its process.
@@ -225,3 +229,16 @@ BEGIN
           AND (j.state <> 'running' OR j.attempted_at > now() - patience));
 END $$;
 -- +goose StatementEnd
+
+-- For a caller that knows that no server is running: frees at once what crashed
+-- ones held, which would otherwise wait to expire. It needs the owner's rights.
+-- +goose StatementBegin
+CREATE FUNCTION release_crashed_work() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE uploads SET completion_token = NULL, sweep_token = NULL
+    WHERE completed_at IS NULL AND (completion_token IS NOT NULL OR sweep_token IS NOT NULL);
+    UPDATE river.river_job SET state = 'available', max_attempts = greatest(max_attempts, attempt + 1) WHERE state = 'running';
+    DELETE FROM river.river_leader;
+END $$;
+-- +goose StatementEnd
+REVOKE EXECUTE ON FUNCTION release_crashed_work FROM intake_server;
