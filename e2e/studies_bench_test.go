@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,15 +12,6 @@ import (
 
 	"github.com/intake/intake/internal/samplepdf"
 )
-
-// residentPeakMB returns the most memory that a running process has had, its children aside.
-func residentPeakMB(b *testing.B, p *process) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	require.NoError(b, err)
-	kB, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	require.NoError(b, err)
-	return kB * 1024 / 1e6
-}
 
 // BenchmarkImportMemory measures serve through importing 100,000 studies, each
 // with an abstract of 1 kB, into a search that has a file, and then again.
@@ -43,7 +33,7 @@ func BenchmarkImportMemory(b *testing.B) {
 		s.importRows(b, rows)
 		require.Contains(b, s.must(b, "matches", "list").stdout, "plot 7")
 	}
-	b.ReportMetric(residentPeakMB(b, d.server), "serve-MB")
+	b.ReportMetric(peakResidentMB(b, d.server), "serve-MB")
 }
 
 // BenchmarkSuggestionMemory measures serve through an upload of 1 GiB in which no
@@ -59,5 +49,5 @@ func BenchmarkSuggestionMemory(b *testing.B) {
 		s.must(b, "upload", folder, "--yes")
 		require.NotContains(b, s.must(b, "matches", "list").stderr, "warning")
 	}
-	b.ReportMetric(residentPeakMB(b, d.server), "serve-MB")
+	b.ReportMetric(peakResidentMB(b, d.server), "serve-MB")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -56,14 +55,12 @@ type Suggester struct {
 	db     *db.DB
 	folder string
 	reader *pdftext.Reader
-	// turn is how long one search's files are read before other searches get a turn.
-	turn time.Duration
 }
 
 // NewSuggester returns a Suggester for the output folder, which is "" on a server
 // that doesn't have it mounted.
 func NewSuggester(d *db.DB, outputFolder string, reader *pdftext.Reader) *Suggester {
-	return &Suggester{db: d, folder: outputFolder, reader: reader, turn: 15 * time.Second}
+	return &Suggester{db: d, folder: outputFolder, reader: reader}
 }
 
 // suggestRun is one turn at renewing a search's suggestions.

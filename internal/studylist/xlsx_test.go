@@ -59,12 +59,13 @@ func TestOneOfSeveralListsInAWorkbookMustBeChosen(t *testing.T) {
 	assert.ErrorContains(t, err, `no sheet "Maybe"`)
 }
 
-func TestASheetThatIsCutShortIsNotAShorterList(t *testing.T) {
+// rewritten returns a workbook of sheetRows whose parts have been through edit.
+func rewritten(t *testing.T, edit func(xml string) string) string {
 	saved := workbook(t, "Studies")
 	from, err := zip.NewReader(strings.NewReader(saved), int64(len(saved)))
 	require.NoError(t, err)
-	var cut strings.Builder
-	to := zip.NewWriter(&cut)
+	var out strings.Builder
+	to := zip.NewWriter(&out)
 	for _, part := range from.File {
 		r, err := part.Open()
 		require.NoError(t, err)
@@ -72,13 +73,21 @@ func TestASheetThatIsCutShortIsNotAShorterList(t *testing.T) {
 		require.NoError(t, err)
 		w, err := to.Create(part.Name)
 		require.NoError(t, err)
-		kept, _, _ := strings.Cut(string(content), `<row r="6"`)
-		_, err = io.WriteString(w, kept)
+		_, err = io.WriteString(w, edit(string(content)))
 		require.NoError(t, err)
 	}
 	require.NoError(t, to.Close())
-	_, _, err = read(cut.String(), studylist.Options{})
+	return out.String()
+}
+
+func TestASheetThatIsCutShortIsNotAShorterList(t *testing.T) {
+	_, _, err := read(rewritten(t, func(xml string) string { return strings.Split(xml, `<row r="6"`)[0] }), studylist.Options{})
 	assert.ErrorContains(t, err, "the workbook is damaged")
+}
+
+func TestASheetMayHaveAnyNumberOfHyperlinks(t *testing.T) {
+	links := "</sheetData><hyperlinks>" + strings.Repeat(`<hyperlink ref="B4" display="`+strings.Repeat("x", 1000)+`"/>`, 5000) + "</hyperlinks>"
+	assert.Len(t, mustRead(t, rewritten(t, strings.NewReplacer("</sheetData>", links).Replace)), 2)
 }
 
 func TestAWorkbookThatUnpacksTooLargeIsRefusedUnread(t *testing.T) {

@@ -61,18 +61,25 @@ func (w *workbook) readStrings(name string) error {
 	}
 }
 
-// seek moves past the start of the next element of that name, and renews the allowance.
+// seek moves past the start of the next element of that name, with the allowance
+// renewed. What it passes over can be long, such as a hyperlink for every row.
 func (p *partReader) seek(name string) (xml.StartElement, error) {
-	for {
+	for depth := 0; depth <= maxXMLDepth; {
 		token, err := p.Token()
 		if err != nil {
 			return xml.StartElement{}, err
 		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
-			p.allowance.N = maxRowXMLBytes
-			return start, nil
+		p.allowance.N = maxRowXMLBytes
+		switch token := token.(type) {
+		case xml.StartElement:
+			if depth++; token.Name.Local == name {
+				return token, nil
+			}
+		case xml.EndElement:
+			depth--
 		}
 	}
+	return xml.StartElement{}, errors.New("its elements are nested too deep")
 }
 
 var characterEscape = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
@@ -152,7 +159,7 @@ type sheetRows struct {
 }
 
 func (w *workbook) openSheet(s sheet) (*sheetRows, error) {
-	part, err := w.open(s.part, maxIndexBytes)
+	part, err := w.open(s.part, maxRowXMLBytes)
 	return &sheetRows{partReader: part, book: w, spare: MaxUnpackedBytes}, err
 }
 
