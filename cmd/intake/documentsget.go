@@ -7,15 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"unicode"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/document"
 )
-
-// localNameBytes is what most file systems allow.
-const localNameBytes = 255
 
 type documentsGet struct {
 	oneDocument
@@ -35,7 +31,7 @@ func (g *documentsGet) Run(ctx context.Context) error {
 	}
 	path := g.Output
 	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
-		path = filepath.Join(path, localName(d.Filename))
+		path = filepath.Join(path, document.LocalName(d.Filename))
 	}
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return withStatus(exitRefused, fmt.Errorf("%s exists already, or can't be written: name another file with --output", safe(path)))
@@ -57,21 +53,4 @@ func saveDocument(ctx context.Context, c *client.Client, d schema.Document, path
 		return err
 	}
 	return os.Rename(file.Name(), path)
-}
-
-// localName makes a name that someone else chose into that of a plain, visible file.
-func localName(filename string) string {
-	name := []rune(strings.Map(func(r rune) rune {
-		if strings.ContainsRune(`/\:`, r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			return '_'
-		}
-		return r
-	}, filename))
-	for len(string(name)) > localNameBytes-1 {
-		name = name[1:] // the end holds the extension
-	}
-	if len(name) == 0 || name[0] == '.' || name[0] == '-' {
-		return "_" + string(name)
-	}
-	return string(name)
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/google/uuid"
 
@@ -19,8 +20,8 @@ const (
 )
 
 // Copy makes a new document in the project to from a usable one in the project
-// from. The copy takes over the source's verdict once its own bytes have been
-// read back and have the same SHA-256.
+// from. The copy takes over the source's verdict, since the SHA-256 is checked
+// both as the bytes are read and, by the store, as they are written.
 func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to access.Scope) (schema.Document, error) {
 	source, err := s.findUsable(ctx, from, id)
 	if err != nil {
@@ -29,6 +30,13 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	if to.ProjectID == from.ProjectID {
 		return schema.Document{}, schema.Refuse(schema.CodeInvalidInput, "the document is in that project already: name another")
 	}
+	ctx, cancel := context.WithTimeout(ctx, settling/2)
+	defer cancel()
+	file, err := s.fetch(ctx, source)
+	if err != nil {
+		return schema.Document{}, s.unreadable(ctx, from, source, err)
+	}
+	defer file.Close()
 	row, err := db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
 		return tx.CreateDocument(ctx, db.CreateDocumentParams{
 			ProjectID: to.ProjectID, Filename: source.Filename, ObjectName: source.ObjectName, SizeBytes: source.SizeBytes, CopiedFrom: &source.ID,
@@ -39,9 +47,9 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	} else if err != nil {
 		return schema.Document{}, err
 	}
-	stored, err := s.fill(ctx, from, source, row)
+	stored, err := s.fill(ctx, to, source, row, file)
 	if err != nil {
-		return schema.Document{}, errors.Join(err, s.expire(context.WithoutCancel(ctx), to.Actor, row.ID, "copy-failed: its source could not be copied"))
+		return schema.Document{}, errors.Join(err, s.expire(context.WithoutCancel(ctx), to.Actor, row.ID, "copy-failed: its bytes could not be stored"))
 	}
 	if err := requireUsable(stored); err != nil {
 		return schema.Document{}, err
@@ -49,19 +57,13 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	return s.show(ctx, to, stored)
 }
 
-func (s *Service) fill(ctx context.Context, from access.Scope, source, row db.Document) (db.Document, error) {
-	ctx, cancel := context.WithTimeout(ctx, settling/2)
-	defer cancel()
-	var bytes content
-	pin, err := s.store.CopyPinned(ctx, pinOf(source), rawKey(row))
-	if err == nil {
-		row.ETag, row.VersionID, row.SHA256 = &pin.ETag, pin.VersionID, source.SHA256
-		bytes, err = s.read(ctx, row, nil)
-	}
+func (s *Service) fill(ctx context.Context, to access.Scope, source, row db.Document, file io.ReaderAt) (db.Document, error) {
+	bytes := content{sha256: *source.SHA256, mimeType: *source.MIMEType}
+	pin, err := s.store.PutOnce(ctx, rawKey(row), io.NewSectionReader(file, 0, row.SizeBytes), bytes.sha256)
 	if err != nil {
-		return row, s.unreadable(ctx, from, source, err)
+		return row, storageDown(err)
 	}
-	return db.Get(ctx, s.db, from.Actor, func(tx *db.Tx) (db.Document, error) {
+	return db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
 		if err := tx.LockContent(ctx, bytes.sha256); err != nil {
 			return row, err
 		}

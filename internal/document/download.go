@@ -6,9 +6,7 @@ import (
 	"io/fs"
 	"mime"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/uuid"
 
@@ -35,7 +33,10 @@ func (s *Service) Download(ctx context.Context, scope access.Scope, id uuid.UUID
 	if err != nil {
 		return Download{}, err
 	}
-	out := Download{SHA256: *row.SHA256, ContentType: *row.MIMEType, Disposition: attachment(row.Filename)}
+	out := Download{
+		SHA256: *row.SHA256, ContentType: *row.MIMEType,
+		Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": LocalName(row.Filename)}),
+	}
 	if row.VersionID != "" {
 		call, cancel := context.WithTimeout(ctx, s.config.StorageTimeout)
 		defer cancel()
@@ -102,15 +103,4 @@ func (s *Service) unreadable(ctx context.Context, scope access.Scope, row db.Doc
 func (s *Service) recordAltered(ctx context.Context, actor db.Actor, row db.Document) error {
 	s.log.ErrorContext(ctx, "a document's stored bytes have been replaced or deleted", "document", row.ID)
 	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.Record(ctx, "document.found-altered", row.ID, nil) })
-}
-
-// attachment returns the Content-Disposition for a name. What could make the name
-// a path, or make it read as another, becomes an underscore.
-func attachment(filename string) string {
-	return mime.FormatMediaType("attachment", map[string]string{"filename": strings.Map(func(r rune) rune {
-		if r == '/' || r == '\\' || unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			return '_'
-		}
-		return r
-	}, filename)})
 }

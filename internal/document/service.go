@@ -25,13 +25,13 @@ const (
 	GuardDuty Source = "guardduty"
 )
 
-// mostBytes is the largest object that S3 takes in one PUT, or copies in one call.
+// mostBytes is the largest object that S3 takes in one PUT.
 const mostBytes = 5 << 30
 
 // Settings are the flags of the document domain.
 type Settings struct {
 	DocumentScanner  Source        `default:"clamd" enum:"clamd,guardduty" help:"Where verdicts on documents come from: clamd, or guardduty, which needs --sqs-queue-url. Use the same on every server."`
-	DocumentMaxBytes int64         `default:"104857600" help:"The size of the largest document. The scanner must take as much, and the temporary folder holds a copy of each that is being downloaded or indexed."`
+	DocumentMaxBytes int64         `default:"104857600" help:"The size of the largest document. The scanner must take as much, and the temporary folder holds a copy of each that is being downloaded, copied or indexed."`
 	DocumentURLTTL   time.Duration `default:"15m" name:"document-url-ttl" help:"How long a document's signed PUT may wait to start."`
 	DocumentExpiry   time.Duration `default:"24h" help:"How long a document may stay pending before it expires and its bytes are deleted. It must be longer than --document-url-ttl."`
 	VerdictTimeout   time.Duration `default:"1h" help:"How long a document waits for a verdict before it needs review."`

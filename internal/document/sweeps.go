@@ -32,7 +32,9 @@ func (s *Service) expirePending(ctx context.Context) error {
 }
 
 func (s *Service) expire(ctx context.Context, actor db.Actor, id uuid.UUID, reason string) error {
-	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ExpireDocument(ctx, db.ExpireDocumentParams{ID: id, FailureReason: reason}) })
+	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error {
+		return tx.ExpireDocument(ctx, db.ExpireDocumentParams{ID: id, FailureReason: reason})
+	})
 }
 
 func (s *Service) timeOutVerdicts(ctx context.Context) error {
@@ -62,7 +64,9 @@ func (s *Service) purge(ctx context.Context) error {
 		if err := s.store.Purge(call, key); err != nil {
 			return err
 		}
-		return s.db.InTenant(ctx, ref.as(sweepActor), func(tx *db.Tx) error { return tx.FinishPurge(ctx, db.FinishPurgeParams{ID: row.ID, Settling: settling}) })
+		return s.db.InTenant(ctx, ref.as(sweepActor), func(tx *db.Tx) error {
+			return tx.FinishPurge(ctx, db.FinishPurgeParams{ID: row.ID, Settling: settling})
+		})
 	})
 }
 

@@ -3,10 +3,8 @@ package objectstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -73,8 +71,10 @@ func (s *Store) GetPinned(ctx context.Context, pin Pin) (io.ReadCloser, error) {
 
 func (s *Store) getPinned(ctx context.Context, pin Pin, byteRange *string) (io.ReadCloser, error) {
 	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: &pin.Key, IfMatch: pin.ifMatch(), VersionId: pin.version(), Range: byteRange})
-	if err != nil {
-		return nil, pinFailed("read an object", err)
+	if httpStatus(err) == http.StatusPreconditionFailed || hasCode(err, "NoSuchKey", "NoSuchVersion") {
+		return nil, ErrChanged
+	} else if err != nil {
+		return nil, failed("read an object", err)
 	}
 	if unquote(out.ETag) != pin.ETag { // a store that ignores conditions
 		_ = out.Body.Close()
@@ -105,20 +105,18 @@ func (s *Store) SignGetVersion(ctx context.Context, pin Pin, contentType, dispos
 	return signed.URL, nil
 }
 
-// CopyPinned copies the pinned bytes to key within the store, or returns ErrChanged.
-func (s *Store) CopyPinned(ctx context.Context, from Pin, key string) (Pin, error) {
-	source := (&url.URL{Path: *s.bucket + "/" + from.Key}).EscapedPath()
-	if from.VersionID != "" {
-		source += "?versionId=" + url.QueryEscape(from.VersionID)
+// PutOnce stores content at a key that holds nothing yet. The store takes it only
+// if it has the given SHA-256, in hex.
+func (s *Store) PutOnce(ctx context.Context, key string, content *io.SectionReader, sha256 string) (Pin, error) {
+	checksum, ok := Part{SHA256: sha256}.checksum()
+	if !ok {
+		return Pin{}, errors.New("object store: an object to store once needs a SHA-256 of 64 hex digits")
 	}
-	out, err := s.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: s.bucket, Key: &key, CopySource: &source, CopySourceIfMatch: from.ifMatch()})
+	out, err := s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: s.bucket, Key: &key, Body: content, ChecksumSHA256: &checksum, IfNoneMatch: new("*")})
 	if err != nil {
-		return Pin{}, pinFailed("copy an object", err)
+		return Pin{}, failed("store an object", err)
 	}
-	if out.CopyObjectResult == nil {
-		return Pin{}, errors.New("object store: copy an object: the answer has no ETag")
-	}
-	return PinOf(key, aws.ToString(out.CopyObjectResult.ETag), aws.ToString(out.VersionId)), nil
+	return PinOf(key, aws.ToString(out.ETag), aws.ToString(out.VersionId)), nil
 }
 
 // Purge removes the object at key with all its versions, which Delete would only hide.
@@ -144,11 +142,4 @@ func (s *Store) Purge(ctx context.Context, key string) error {
 		}
 	}
 	return nil
-}
-
-func pinFailed(action string, err error) error {
-	if httpStatus(err) == http.StatusPreconditionFailed || hasCode(err, "NoSuchKey", "NoSuchVersion") {
-		return fmt.Errorf("object store: %s: %w", action, ErrChanged)
-	}
-	return failed(action, err)
 }
