@@ -9,6 +9,16 @@ import (
 	"github.com/intake/intake/api/schema"
 )
 
+type Deposit struct {
+	ID         uuid.UUID
+	OrgID      uuid.UUID
+	LocationID *uuid.UUID
+	Status     string
+	Name       string
+	ObjectID   string
+	UpdatedAt  time.Time
+}
+
 type Document struct {
 	ID            uuid.UUID
 	Seq           int64
@@ -50,6 +60,17 @@ type Event struct {
 	Action    string
 	SubjectID uuid.UUID
 	Detail    []byte
+}
+
+type Location struct {
+	ID        uuid.UUID
+	Seq       int64
+	OrgID     uuid.UUID
+	Name      string
+	Path      string
+	Preferred bool
+	CreatedAt time.Time
+	RemovedAt *time.Time
 }
 
 type Org struct {
@@ -160,6 +181,66 @@ type Token struct {
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 	RevokedAt *time.Time
+}
+
+type Transfer struct {
+	ID               uuid.UUID
+	Seq              int64
+	OrgID            uuid.UUID
+	Status           string
+	Name             string
+	Type             string
+	Workflow         string
+	Directory        string
+	Archive          bool
+	AutoApprove      bool
+	ProcessingConfig string
+	Accession        string
+	AccessSystemID   string
+	MetadataSetID    string
+	CreatedByName    string
+	CreatedAt        time.Time
+	IdempotencyKey   []byte
+	RequestDigest    []byte
+	Source           string
+	LocationID       *uuid.UUID
+	SourcePath       []byte
+	ReingestOf       *uuid.UUID
+	Path             string
+	MaterializedAt   *time.Time
+	MovingFrom       *string
+	MovingInode      *int64
+	Claims           int32
+	LeaseExpiresAt   *time.Time
+	Lapses           int32
+	Round            int32
+	Step             string
+	Failure          *string
+	FailureReason    string
+	PackageID        uuid.UUID
+	Files            int64
+	SizeBytes        int64
+	Unscanned        int64
+	Scanner          string
+	CompletedAt      *time.Time
+	Hidden           bool
+	PackageHidden    bool
+}
+
+type TransferStep struct {
+	ID         uuid.UUID
+	Seq        int64
+	OrgID      uuid.UUID
+	TransferID uuid.UUID
+	Round      int32
+	Kind       string
+	Status     string
+	Notes      []string
+	BytesDone  int64
+	BytesTotal int64
+	CreatedAt  time.Time
+	StartedAt  *time.Time
+	EndedAt    *time.Time
 }
 
 type Upload struct {

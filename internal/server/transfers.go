@@ -1,6 +1,42 @@
 package server
 
-// TransferSettings are the flags of transfers.
-type TransferSettings struct{}
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
 
-func (s *Server) addTransfers() {}
+	"github.com/intake/intake/internal/transfer"
+)
+
+// TransferSettings are the flags of transfers.
+type TransferSettings struct {
+	Transfers transfer.Settings `embed:"" group:"Transfers"`
+}
+
+func (s *Server) addTransfers() {
+	settings := s.settings.Transfers
+	transfers := transfer.New(transfer.Config{
+		Settings: settings, DB: s.DB, SharedDir: s.SharedDir, Private: s.privateFolders(),
+		Scanner: s.Scanner, TestSignatures: s.TestSignatures, Version: s.Version, Log: s.Log,
+	})
+	s.api.MountTransfers(transfers)
+	if transfers.Enabled() != nil {
+		return // their queues are left to the servers that can work them
+	}
+	s.api.DependsOn("shared-dir", transfers.Ping)
+	s.prepare = append(s.prepare, func(context.Context) error { return settings.Validate() }, transfers.Prepare)
+	s.background = append(s.background, s.jobs.AddTransfers(transfers, settings))
+}
+
+// privateFolders are those, beside the shared directory, that no location may expose.
+func (s *Server) privateFolders() []string {
+	folders := slices.DeleteFunc([]string{s.FilesDir, s.CacheDir}, func(dir string) bool { return dir == "" })
+	// The data folder of `intake up`, known by its lock, also holds the database and an admin's token.
+	if data := filepath.Dir(s.SharedDir); s.SharedDir != "" {
+		if _, err := os.Stat(filepath.Join(data, "up.lock")); err == nil {
+			folders = append(folders, data)
+		}
+	}
+	return folders
+}

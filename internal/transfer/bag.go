@@ -1,0 +1,65 @@
+package transfer
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/bagit"
+	"github.com/intake/intake/internal/transfer/content"
+)
+
+const (
+	// bagFormat is the version of what intake adds to BagIt: its labels, its layout and unscannedFile.
+	bagFormat     = "1"
+	unscannedFile = "unscanned.json"
+)
+
+// writeBag adds the tag files to a scanned payload, and commits what the bag holds.
+func (j *job) writeBag(ctx context.Context, bag *os.Root, scanned *scanning) error {
+	contents := bagit.Contents{Payload: scanned.payload, Info: j.bagInfo(scanned)}
+	if len(scanned.unscanned) > 0 {
+		list, err := json.MarshalIndent(scanned.unscanned, "", "  ")
+		if err != nil {
+			return err
+		}
+		contents.TagFiles = map[string][]byte{unscannedFile: append(list, '\n')}
+	}
+	if err := bagit.Write(ctx, bag, contents); err != nil {
+		return err
+	}
+	return j.commit(ctx, func(tx *db.Tx) error {
+		return tx.DescribeTransferBag(ctx, db.DescribeTransferBagParams{
+			ID: j.row.ID, Claim: j.row.Claims, Scanner: scanned.scanner,
+			Files: int64(len(scanned.payload)), SizeBytes: scanned.step.total.Load(), Unscanned: int64(len(scanned.unscanned)),
+		})
+	})
+}
+
+func (j *job) bagInfo(scanned *scanning) []bagit.Field {
+	var earlier string
+	if j.row.ReingestOf != nil {
+		earlier = j.row.ReingestOf.String()
+	}
+	return slices.DeleteFunc([]bagit.Field{
+		{Label: content.PackageLabel, Value: j.row.PackageID.String()},
+		{Label: "Bagging-Date", Value: time.Now().UTC().Format(time.DateOnly)},
+		{Label: "Bag-Software-Agent", Value: "intake " + j.config.Version},
+		{Label: "Intake-Bag-Format", Value: bagFormat},
+		{Label: "Intake-Transfer-UUID", Value: j.row.ID.String()},
+		{Label: "Intake-Transfer-Name", Value: j.row.Name},
+		{Label: "Intake-Transfer-Type", Value: j.row.Type},
+		{Label: "Intake-Workflow", Value: j.row.Workflow},
+		{Label: "Intake-Submitted-By", Value: j.row.CreatedByName},
+		{Label: "Intake-Accession", Value: j.row.Accession},
+		{Label: "Intake-Access-System-ID", Value: j.row.AccessSystemID},
+		{Label: "Intake-Metadata-Set-ID", Value: j.row.MetadataSetID},
+		{Label: "Intake-Reingest-Of", Value: earlier},
+		{Label: "Intake-Scanner", Value: scanned.scanner},
+		{Label: "Intake-Unscanned-Files", Value: strconv.Itoa(len(scanned.unscanned))},
+	}, func(f bagit.Field) bool { return f.Value == "" })
+}

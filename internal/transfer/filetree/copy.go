@@ -1,0 +1,173 @@
+package filetree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// The modes of what only intake writes, and of what its group may change too.
+const (
+	PrivateFile   fs.FileMode = 0o640
+	PrivateFolder fs.FileMode = 0o750
+	GroupFile     fs.FileMode = 0o660
+	GroupFolder               = 0o770 | fs.ModeSetgid
+)
+
+const (
+	// chunkBytes is how much is copied between two looks at the context.
+	chunkBytes = 8 << 20
+	// mostReserve caps the hundredth of a disk that a copy leaves free, for a database that may share it.
+	mostReserve = 256 << 20
+)
+
+// Copier makes real copies, which keep their modification times. They aren't
+// synced, and after an error what was written stays.
+type Copier struct {
+	// Group makes the copies writable by their group, whatever the umask.
+	Group bool
+	// Copied counts the bytes.
+	Copied *atomic.Int64
+
+	unchecked int64 // bytes since the last look at the free space
+}
+
+// Folder copies the folder at name within bounds to a new folder in to. A link
+// to a file within bounds becomes a copy of that file; any other is refused.
+func (c *Copier) Folder(ctx context.Context, bounds *os.Root, name string, to *os.Root, as string) error {
+	from, err := Enter(bounds, name)
+	if err != nil {
+		return unreadable(name, err)
+	}
+	defer from.Close()
+	return folderCopy{c, bounds, name}.folder(ctx, from, ".", 0, to, as)
+}
+
+type folderCopy struct {
+	*Copier
+	bounds *os.Root
+	base   string
+}
+
+func (c folderCopy) folder(ctx context.Context, from *os.Root, at string, depth int, parent *os.Root, name string) error {
+	info, err := from.Stat(".")
+	if err != nil {
+		return unreadable(at, err)
+	}
+	if err = parent.Mkdir(name, PrivateFolder); err == nil && c.Group {
+		err = parent.Chmod(name, GroupFolder)
+	}
+	if err != nil {
+		return unwritten(at, err)
+	}
+	to, err := parent.OpenRoot(name)
+	if err != nil {
+		return unwritten(at, err)
+	}
+	defer to.Close()
+	if err := each(ctx, from, at, depth, func(e Entry) error { return c.entry(ctx, e, depth, to) }); err != nil {
+		return err
+	}
+	return parent.Chtimes(name, time.Time{}, info.ModTime())
+}
+
+func (c folderCopy) entry(ctx context.Context, e Entry, depth int, to *os.Root) (err error) {
+	if e.IsDir() {
+		from, err := OpenFolder(e.In, e.Name())
+		if err != nil {
+			return unreadable(e.Path, err)
+		}
+		defer from.Close()
+		return c.folder(ctx, from, e.Path, depth+1, to, e.Name())
+	}
+	var f *os.File
+	if e.Type().IsRegular() {
+		f, err = openNow(e.In, e.Name())
+	} else {
+		f, err = e.openOdd(c.bounds, c.base)
+	}
+	if err != nil {
+		return unreadable(e.Path, err)
+	}
+	defer f.Close()
+	return unwritten(e.Path, c.File(ctx, f, to, e.Name()))
+}
+
+// File copies an open file to a new one in to.
+func (c *Copier) File(ctx context.Context, from *os.File, to *os.Root, as string) error {
+	before, err := from.Stat()
+	if err != nil {
+		return err
+	} else if !before.Mode().IsRegular() {
+		return ErrChanged
+	}
+	f, err := to.OpenFile(as, os.O_WRONLY|os.O_CREATE|os.O_EXCL, PrivateFile)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(c.fill(ctx, f, from, before.Size()), f.Close()); err != nil {
+		return err
+	}
+	after, err := from.Stat()
+	if err != nil {
+		return err
+	} else if after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime()) {
+		return ErrChanged
+	}
+	return to.Chtimes(as, time.Time{}, before.ModTime())
+}
+
+func (c *Copier) fill(ctx context.Context, to, from *os.File, size int64) error {
+	if c.Group {
+		if err := to.Chmod(GroupFile); err != nil {
+			return err
+		}
+	}
+	for done := int64(0); done < size; {
+		chunk := min(size-done, chunkBytes)
+		if err := errors.Join(ctx.Err(), c.checkRoom(to, chunk, size-done)); err != nil {
+			return err
+		}
+		if _, err := io.CopyN(to, from, chunk); errors.Is(err, io.EOF) {
+			return ErrChanged
+		} else if err != nil {
+			return err
+		}
+		if size >= eagerBytes {
+			startWriting(to, done, chunk)
+		}
+		done += chunk
+		c.Copied.Add(chunk)
+	}
+	return nil
+}
+
+// checkRoom gives up before the disk is quite full. It looks about once a MiB.
+func (c *Copier) checkRoom(on *os.File, chunk, needed int64) error {
+	if c.unchecked += chunk; c.unchecked < 1<<20 {
+		return nil
+	}
+	c.unchecked = 0
+	var disk syscall.Statfs_t
+	if syscall.Fstatfs(int(on.Fd()), &disk) != nil || disk.Blocks == 0 {
+		return nil // not every file system says; the write itself will
+	}
+	block := uint64(disk.Bsize)
+	if uint64(needed)+min(disk.Blocks*block/100, mostReserve) > disk.Bavail*block {
+		return syscall.ENOSPC
+	}
+	return nil
+}
+
+func unwritten(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("copy %.300q: %w", name, cause(err))
+}
