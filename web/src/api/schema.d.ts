@@ -38,6 +38,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/locations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an organisation's locations */
+        get: operations["list-locations"];
+        put?: never;
+        /** Register a folder as a source of transfers */
+        post: operations["add-location"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/locations/{l}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End submissions from a location; its files stay */
+        delete: operations["remove-location"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/locations/{l}/entries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a folder of a location */
+        get: operations["browse-location"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/me": {
         parameters: {
             query?: never;
@@ -67,6 +119,23 @@ export interface paths {
         put?: never;
         /** Create an organisation with its first admin */
         post: operations["create-org"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/packages/{package}/reingest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a copy of a stored package through again */
+        post: operations["reingest-package"];
         delete?: never;
         options?: never;
         head?: never;
@@ -816,6 +885,143 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/transfers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List transfers, newest first */
+        get: operations["list-transfers"];
+        put?: never;
+        /** Submit a folder or an archive in a location */
+        post: operations["submit-transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the types and processing configurations on offer */
+        get: operations["get-transfer-options"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/orphans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what no work will move on in the shared directory */
+        get: operations["list-orphans"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/{t}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a transfer with its steps */
+        get: operations["get-transfer"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/{t}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve a transfer that awaits it */
+        post: operations["approve-transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/{t}/discard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Delete the content of a failed or rejected transfer */
+        post: operations["discard-transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/{t}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reject a transfer that awaits approval */
+        post: operations["reject-transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/transfers/{t}/resubmit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put a failed transfer back for approval */
+        post: operations["resubmit-transfer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/users": {
         parameters: {
             query?: never;
@@ -1067,6 +1273,29 @@ export interface components {
             /** @description A delivered file, as stored or as uploaded. */
             path: string;
         };
+        Location: {
+            /** Format: date-time */
+            createdAt: string;
+            /** @description Whether a submission that names no location means this one. */
+            default: boolean;
+            name: string;
+            path: string;
+            /** @description What Archivematica's clients call the transfer source. */
+            uuid: string;
+        };
+        LocationEntry: {
+            /**
+             * @description A folder or an archive can be submitted.
+             * @enum {string}
+             */
+            kind: "folder" | "archive" | "file";
+            name: string;
+            /**
+             * Format: int64
+             * @description 0 for a folder.
+             */
+            sizeBytes: number;
+        };
         Me: {
             org: components["schemas"]["Org"];
             user: components["schemas"]["User"];
@@ -1086,6 +1315,15 @@ export interface components {
             /** Format: int64 */
             sizeBytes: number;
         };
+        NewLocation: {
+            /** @description Make it the default. Otherwise the first location is. */
+            default?: boolean;
+            name: string;
+            /** @description The organisation that may use it, if not the caller's. */
+            orgId?: string;
+            /** @description An absolute path, the same on every server. */
+            path: string;
+        };
         NewOrg: {
             /** @description The user name of its first admin. */
             admin: string;
@@ -1096,6 +1334,27 @@ export interface components {
             name: string;
             /** @description Whose it is; the caller by default. Only an admin may name another user. */
             userId?: string;
+        };
+        NewTransfer: {
+            accessSystemId?: string;
+            accession?: string;
+            /** @description Go on without waiting for approval. */
+            autoApprove?: boolean;
+            /** @description Does what the Idempotency-Key header does. */
+            idempotencyKey?: string;
+            /** @description Default: the organisation's default location. */
+            locationId?: string;
+            /** @description One path component. Default: the source's own name, which an archive always keeps. */
+            name?: string;
+            /** @description Within the location, or absolute and beneath it. */
+            path: string;
+            /** @enum {string} */
+            processingConfig?: "default" | "allow-unscannable";
+            /**
+             * @description Default: standard for a folder, zipfile for an archive.
+             * @enum {string}
+             */
+            type?: "standard" | "zipfile" | "unzipped bag" | "zipped bag" | "dspace" | "maildir" | "TRIM" | "dataverse";
         };
         NewUpload: {
             /**
@@ -1127,6 +1386,35 @@ export interface components {
             id: string;
             name: string;
         };
+        Orphan: {
+            /** Format: int64 */
+            files: number;
+            /** @enum {string} */
+            kind: "unsubmitted" | "failed" | "infected" | "rejected" | "open-deposit";
+            /** Format: date-time */
+            modifiedAt: string;
+            /** @description Not all of it could be read, so it is larger than stated. */
+            partial: boolean;
+            path: string;
+            /** Format: int64 */
+            sizeBytes: number;
+            transferId?: string;
+        };
+        Package: {
+            /** Format: int64 */
+            files: number;
+            /** @description What Archivematica's clients call the SIP or AIP UUID. */
+            id: string;
+            /** @description The engine and signature set behind the verdicts. */
+            scanner: string;
+            /** Format: int64 */
+            sizeBytes: number;
+            /**
+             * Format: int64
+             * @description Files let through under allow-unscannable.
+             */
+            unscanned: number;
+        };
         PageDocument: {
             items: components["schemas"]["Document"][];
             /** @description Absent on the last page. */
@@ -1137,6 +1425,16 @@ export interface components {
             /** @description Absent on the last page. */
             nextCursor?: string;
         };
+        PageLocation: {
+            items: components["schemas"]["Location"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageLocationEntry: {
+            items: components["schemas"]["LocationEntry"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
         PageMember: {
             items: components["schemas"]["Member"][];
             /** @description Absent on the last page. */
@@ -1144,6 +1442,11 @@ export interface components {
         };
         PageOrg: {
             items: components["schemas"]["Org"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageOrphan: {
+            items: components["schemas"]["Orphan"][];
             /** @description Absent on the last page. */
             nextCursor?: string;
         };
@@ -1174,6 +1477,11 @@ export interface components {
         };
         PageToken: {
             items: components["schemas"]["Token"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageTransfer: {
+            items: components["schemas"]["Transfer"][];
             /** @description Absent on the last page. */
             nextCursor?: string;
         };
@@ -1249,6 +1557,13 @@ export interface components {
             /** @description As uploaded; for a missing study, the path that it names. */
             path: string;
             studies: components["schemas"]["StudyRef"][];
+        };
+        Resubmission: {
+            /**
+             * @description Default: the one that it had.
+             * @enum {string}
+             */
+            processingConfig?: "default" | "allow-unscannable";
         };
         Search: {
             /** Format: date-time */
@@ -1438,6 +1753,81 @@ export interface components {
             userId: string;
             userName: string;
         };
+        Transfer: {
+            accessSystemId: string;
+            accession: string;
+            /** Format: date-time */
+            completedAt?: string;
+            /** Format: date-time */
+            createdAt: string;
+            createdBy: string;
+            /** @description The name under which it awaits approval. Empty until the content is in place. */
+            directory: string;
+            /** @enum {string} */
+            failure?: "source" | "content" | "unscannable" | "infected" | "system";
+            failureReason?: string;
+            id: string;
+            locationId?: string;
+            /**
+             * Format: date-time
+             * @description When the content was first in place.
+             */
+            materializedAt?: string;
+            name: string;
+            /** @description Present when it is complete. */
+            package?: components["schemas"]["Package"];
+            /** @description Where the content is now, on the server, with a final slash for a folder. Empty if it is nowhere. */
+            path: string;
+            processingConfig: string;
+            /** @description The earlier package. */
+            reingestOf?: string;
+            resubmittable: boolean;
+            /** @enum {string} */
+            source: "location" | "sword" | "reingest";
+            /** @description Within the location. */
+            sourcePath?: string;
+            /** @enum {string} */
+            status: "processing" | "awaiting-approval" | "complete" | "failed" | "rejected";
+            /** @description The name of the latest step. */
+            step: string;
+            /** @description Oldest first. Absent in lists. */
+            steps?: components["schemas"]["TransferStep"][];
+            type: string;
+            /** @enum {string} */
+            workflow: "Standard" | "Dspace" | "TRIM" | "Archivematica AIP";
+        };
+        TransferOptions: {
+            processingConfigs: string[];
+            types: components["schemas"]["TransferType"][];
+        };
+        TransferStep: {
+            /** Format: int64 */
+            bytesDone: number;
+            /**
+             * Format: int64
+             * @description 0 if it isn't known.
+             */
+            bytesTotal: number;
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: date-time */
+            endedAt?: string;
+            id: string;
+            /** @enum {string} */
+            kind: "retrieve" | "approve" | "copy" | "unpack" | "check" | "scan" | "verify" | "store" | "reject";
+            name: string;
+            /** @description The cause of a failure, then warnings. */
+            notes: string[];
+            /** Format: date-time */
+            startedAt?: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "waiting" | "complete" | "failed";
+        };
+        TransferType: {
+            archive: boolean;
+            folder: boolean;
+            name: string;
+        };
         Upload: {
             /**
              * Format: date-time
@@ -1454,6 +1844,8 @@ export interface components {
             createdAt: string;
             createdBy: string;
             createdByName: string;
+            /** @description Present while a fault on the server's side holds the upload up. The server keeps trying. */
+            delayReason?: string;
             /** @description A stable code, a colon, and what to do. */
             failureReason: string | null;
             /** Format: int64 */
@@ -1588,6 +1980,149 @@ export interface operations {
             };
         };
     };
+    "list-locations": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description Only the one with this name, in any letter case. */
+                name?: string;
+                /** @description For an operator: an organisation other than their own. */
+                orgId?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageLocation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "add-location": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewLocation"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Location"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "remove-location": {
+        parameters: {
+            query?: {
+                /** @description For an operator: an organisation other than their own. */
+                orgId?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The location's UUID. */
+                l: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "browse-location": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description A folder within the location. Default: its top. */
+                path?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The location's UUID. */
+                l: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageLocationEntry"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-me": {
         parameters: {
             query?: never;
@@ -1671,6 +2206,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CreatedOrg"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "reingest-package": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The same request with the same key returns the first one's transfer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The package's id. */
+                package: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
                 };
             };
             /** @description Error */
@@ -3689,6 +4259,305 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-transfers": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description Only transfers with this status. */
+                status?: "processing" | "awaiting-approval" | "complete" | "failed" | "rejected";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageTransfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "submit-transfer": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The same request with the same key returns the first one's transfer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTransfer"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-transfer-options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TransferOptions"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-orphans": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageOrphan"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-transfer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The transfer's id. */
+                t: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "approve-transfer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The transfer's id. */
+                t: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "discard-transfer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The transfer's id. */
+                t: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "reject-transfer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The transfer's id. */
+                t: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "resubmit-transfer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The transfer's id. */
+                t: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Resubmission"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"];
+                };
             };
             /** @description Error */
             default: {
