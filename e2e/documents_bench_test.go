@@ -6,9 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"strconv"
 	"testing"
 	"time"
 
@@ -97,9 +95,8 @@ func BenchmarkDocumentsMemory(b *testing.B) {
 		project, err := api.EnsureProject(b.Context(), "large")
 		require.NoError(b, err)
 
-		pid := d.server.cmd.Process.Pid
-		require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0), "reset the peak")
-		before := peakMegabytes(b, pid)
+		require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", d.server.cmd.Process.Pid), []byte("5"), 0), "reset the peak")
+		before := peakResidentMB(b, d.server)
 		var group errgroup.Group
 		for _, file := range files {
 			group.Go(func() error {
@@ -115,16 +112,8 @@ func BenchmarkDocumentsMemory(b *testing.B) {
 			})
 		}
 		require.NoError(b, group.Wait())
-		most = max(most, peakMegabytes(b, pid)-before)
+		most = max(most, peakResidentMB(b, d.server)-before)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(most, "MB-added")
-}
-
-func peakMegabytes(b *testing.B, pid int) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	require.NoError(b, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
-	require.NoError(b, err)
-	return kibibytes * 1024 / 1e6
 }
