@@ -97,7 +97,7 @@ func New(config Config, transport Transport, scanner *clamd.Client) (*Agent, err
 		scanner:    scanner,
 		scanSlots:  make(chan struct{}, config.ScanWorkers),
 		stallAfter: time.Minute,
-		reached:    func(checkpoint) {},
+		reached:    crashPoint,
 	}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -113,3 +114,10 @@ const (
 	atReported  checkpoint = "reported"
 	atCleaned   checkpoint = "cleaned"
 )
+
+// crashPoint lets a binary that has crash points be stopped at each checkpoint.
+func crashPoint(at checkpoint) {
+	if crashpoint.Enabled {
+		crashpoint.At("agent." + string(at))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/upload"
 	"github.com/intake/intake/internal/wire"
@@ -64,6 +65,7 @@ func (b *Bridge) handle(ctx context.Context, request broker.Request) error {
 }
 
 func (b *Bridge) claim(ctx context.Context, args upload.ClaimArgs) error {
+	crashpoint.At("upload.claim.queued")
 	answer, err := b.Uploads.Claim(ctx, args.Claim)
 	if err != nil {
 		return err
@@ -76,6 +78,7 @@ func (b *Bridge) dispatch(ctx context.Context, ref upload.Ref) (again time.Durat
 	if err != nil || command == nil {
 		return 0, err
 	}
+	crashpoint.At("upload.dispatch.decided")
 	return again, send(ctx, *command, b.Broker.Publish)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/tracing"
 )
 
@@ -104,7 +105,9 @@ func traced(log *slog.Logger) river.WorkerMiddlewareFunc {
 		}
 		_ = json.Unmarshal(job.Metadata, &metadata) // without it, the job starts a trace
 		ctx = tracing.Continue(ctx, metadata.Traceparent)
+		crashpoint.At("job.fetched")
 		err := next(ctx)
+		crashpoint.At("job.worked")
 		if err != nil && ctx.Err() == nil && !errors.Is(err, &river.JobSnoozeError{}) {
 			log.WarnContext(ctx, "a job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "trace", tracing.ID(ctx), "error", err)
 		}

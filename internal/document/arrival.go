@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -26,6 +27,7 @@ func (s *Service) Begin(ctx context.Context, scope access.Scope, file schema.New
 	if err != nil {
 		return schema.SignedDocument{}, err
 	}
+	crashpoint.At("document.begin.committed")
 	expires := time.Now().Add(s.config.DocumentURLTTL).Truncate(time.Second)
 	signed, err := s.store.SignPutOnce(ctx, rawKey(row), row.SizeBytes, s.config.DocumentURLTTL)
 	if err != nil {
@@ -47,6 +49,7 @@ func (s *Service) Complete(ctx context.Context, scope access.Scope, id uuid.UUID
 	if statusOf(row) == schema.DocumentExpired {
 		return schema.Document{}, schema.Refuse(schema.CodeDocumentExpired, "this document expired before its upload was completed: add the file again")
 	}
+	crashpoint.At("document.complete.committed")
 	return s.show(ctx, scope, row)
 }
 
@@ -55,6 +58,7 @@ func (s *Service) arrive(ctx context.Context, scope access.Scope, row db.Documen
 	if err != nil {
 		return row, err
 	}
+	crashpoint.At("document.complete.inspected")
 	return db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) (db.Document, error) {
 		pinned, err := tx.PinDocument(ctx, db.PinDocumentParams{ID: row.ID, ETag: pin.ETag, VersionID: pin.VersionID})
 		if db.NoRow(err) {

@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/crashpoint"
 )
 
 // The events that tie a copy to its source. Each names the other document under otherKey.
@@ -47,6 +48,7 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	} else if err != nil {
 		return schema.Document{}, err
 	}
+	crashpoint.At("document.copy.committed")
 	stored, err := s.fill(ctx, to, source, row, file)
 	if err != nil {
 		return schema.Document{}, errors.Join(err, s.expire(context.WithoutCancel(ctx), to.Actor, row.ID, "copy-failed: its bytes could not be stored"))
@@ -63,6 +65,7 @@ func (s *Service) fill(ctx context.Context, to access.Scope, source, row db.Docu
 	if err != nil {
 		return row, storageDown(err)
 	}
+	crashpoint.At("document.copy.stored")
 	return db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
 		if err := tx.LockContent(ctx, bytes.sha256); err != nil {
 			return row, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/doctext"
 	"github.com/intake/intake/internal/fulltext"
 	"github.com/intake/intake/internal/objectstore"
@@ -34,6 +35,7 @@ func (s *Service) Extract(ctx context.Context, ref Ref) error {
 	if err != nil {
 		return unlessMoved(err)
 	}
+	crashpoint.At("document.extract.begun")
 	text, err := s.readText(ctx, row)
 	if err != nil {
 		return err
@@ -44,6 +46,7 @@ func (s *Service) Extract(ctx context.Context, ref Ref) error {
 	} else if err := s.store.Put(ctx, textKey(row), "text/plain; charset=utf-8", strings.NewReader(text.Body)); err != nil {
 		return err
 	}
+	crashpoint.At("document.extract.text-stored")
 	return s.db.InTenant(ctx, ref.as(extractActor), func(tx *db.Tx) error { return index(ctx, tx, row, passages, text.Note) })
 }
 

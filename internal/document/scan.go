@@ -8,6 +8,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -33,6 +34,7 @@ func (s *Service) Scan(ctx context.Context, ref Ref) error {
 	} else if err != nil {
 		return err
 	}
+	crashpoint.At("document.scan.answered")
 	return s.db.InTenant(ctx, ref.as(scanActor), func(tx *db.Tx) error {
 		_, err := applyVerdict(ctx, tx, ref, found, bytes)
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 )
 
 const (
@@ -59,11 +60,13 @@ func (s *Service) purge(ctx context.Context) error {
 		if statusOf(row) == schema.DocumentExpired {
 			key = rawKey(row)
 		}
+		crashpoint.At("document.purge.due")
 		call, cancel := context.WithTimeout(ctx, s.config.StorageTimeout)
 		defer cancel()
 		if err := s.store.Purge(call, key); err != nil {
 			return err
 		}
+		crashpoint.At("document.purge.deleted")
 		return s.db.InTenant(ctx, ref.as(sweepActor), func(tx *db.Tx) error {
 			return tx.FinishPurge(ctx, db.FinishPurgeParams{ID: row.ID, Settling: settling})
 		})

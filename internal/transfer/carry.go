@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
 
@@ -28,6 +29,7 @@ func (j *job) carry(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
+	crashpoint.At("transfer.move.renamed")
 	if err := j.shared.syncParent(to); err != nil {
 		return outageError{err}
 	}
@@ -54,6 +56,7 @@ func (j *job) rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
+	crashpoint.At("transfer.move.intended")
 	if err := j.shared.rename(from, to, filetree.Rename); errors.Is(err, fs.ErrExist) {
 		return destinationTaken(to)
 	} else if err != nil {
@@ -85,6 +88,7 @@ func (j *job) build(ctx context.Context, name, to string, fill func(work *os.Roo
 			return err
 		}
 	}
+	crashpoint.At("transfer.work.built")
 	if err := j.carry(ctx, built, to); err != nil {
 		return err
 	}

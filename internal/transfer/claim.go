@@ -10,6 +10,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -64,6 +65,7 @@ func (s *Service) Advance(ctx context.Context, args AdvanceArgs) error {
 	} else if err != nil {
 		return err
 	}
+	crashpoint.At("transfer.claimed")
 	j.row, j.lease = row, db.RenewTransferLeaseParams{ID: row.ID, Status: row.Status, Claim: row.Claims, Lease: s.config.TransferLease}
 	j.step.Store(&progress{})
 
@@ -154,12 +156,14 @@ func (j *job) begin(ctx context.Context, kind string) (*progress, error) {
 	next := &progress{kind: kind}
 	err := j.commit(ctx, func(tx *db.Tx) error { return beginStep(ctx, tx, j.row, kind, schema.StepRunning) })
 	j.step.Store(next)
+	crashpoint.At("transfer.step.begun")
 	return next, err
 }
 
 // advance ends the job's work: the transfer gets its next status, with its content at a path.
 // before, if given, is part of the same transaction.
 func (j *job) advance(ctx context.Context, next, at string, before func(*db.Tx) error) error {
+	crashpoint.At("transfer.advancing")
 	return j.commit(ctx, func(tx *db.Tx) error {
 		if before != nil {
 			if err := before(tx); err != nil {

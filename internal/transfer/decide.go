@@ -7,6 +7,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 )
 
@@ -86,6 +87,7 @@ func (s *Service) Discard(ctx context.Context, actor db.Actor, id uuid.UUID) (sc
 	if err != nil {
 		return t, err
 	}
+	crashpoint.At("transfer.discard.committed")
 	if err := s.shared.remove(was); err != nil {
 		return t, schema.Refuse(schema.CodeNotDiscardable, "not all of %q could be deleted, so remove the rest by hand: %s", s.shared.abs(was), err)
 	}

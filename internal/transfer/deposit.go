@@ -19,6 +19,7 @@ import (
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/bagit/checksums"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
 
@@ -71,6 +72,7 @@ func (s *Service) OpenDeposit(ctx context.Context, actor db.Actor, location uuid
 	if err != nil {
 		return Deposit{}, err
 	}
+	crashpoint.At("transfer.deposit.opened")
 	err = s.shared.at(depositPath(row.ID), func(parent *os.Root, name string) error {
 		return cmp.Or(
 			parent.MkdirAll(path.Join(name, depositFiles), filetree.PrivateFolder),
@@ -110,6 +112,7 @@ func (s *Service) AddFile(ctx context.Context, actor db.Actor, id uuid.UUID, fil
 	if err := s.shared.at(arriving, file.receive); err != nil {
 		return err
 	}
+	crashpoint.At("transfer.deposit.file-received")
 	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error {
 		if _, err := tx.TouchOpenDeposit(ctx, id); db.NoRow(err) {
 			return ErrFinalized
@@ -121,6 +124,7 @@ func (s *Service) AddFile(ctx context.Context, actor db.Actor, id uuid.UUID, fil
 		} else if err != nil {
 			return err
 		}
+		crashpoint.At("transfer.deposit.file-renamed")
 		return s.shared.syncParent(final)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 	"github.com/intake/intake/internal/wire"
 )
@@ -44,6 +45,7 @@ func (j *job) blame(cause error) schema.TransferFailure {
 // setAside moves rejected or failed content to its area, and ends the transfer.
 // Content that can't be moved stays where it is, and the step says so.
 func (j *job) setAside(ctx context.Context) error {
+	crashpoint.At("transfer.setting-aside")
 	j.clearWork(ctx)
 	end, area := rejected, areaRejected
 	if j.row.Status == failing {

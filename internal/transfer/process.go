@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
@@ -37,6 +38,7 @@ func (j *job) process(ctx context.Context) error {
 	if err := j.build(ctx, content.BagFolder, stored, func(work *os.Root) error { return j.makeBag(ctx, work) }); err != nil {
 		return err
 	}
+	crashpoint.At("transfer.bag.stored")
 	var left []string
 	if err := j.shared.remove(j.row.Path); err != nil {
 		left = append(left, "the submitted content could not all be removed, and is listed among the orphans: "+summary(err))

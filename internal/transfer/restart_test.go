@@ -124,7 +124,9 @@ func TestAJobThatLosesItsLeaseStopsAndAnotherFinishes(t *testing.T) {
 		require.NoError(t, rival.Advance(t.Context(), job))
 		return w.get(t, id).Status == schema.TransferComplete
 	})
-	until(t, "the first job has stopped", func() bool { return w.count(t, "river.river_job WHERE kind = 'transfer_advance' AND finalized_at IS NULL") == 0 })
+	until(t, "the first job has stopped", func() bool {
+		return w.count(t, "river.river_job WHERE kind = 'transfer_advance' AND finalized_at IS NULL") == 0
+	})
 	assert.Equal(t, records.under("objects"), w.payload(t, id))
 	assert.Len(t, w.inShared(t), 1)
 }

@@ -21,7 +21,9 @@ import (
 
 const swordTerms = "http://purl.org/net/sword/terms/"
 
-func mets(label string) string { return `<mets xmlns="http://www.loc.gov/METS/" LABEL="` + label + `" OBJID="obj:1"/>` }
+func mets(label string) string {
+	return `<mets xmlns="http://www.loc.gov/METS/" LABEL="` + label + `" OBJID="obj:1"/>`
+}
 
 type receipt struct {
 	XMLName xml.Name `xml:"http://www.w3.org/2005/Atom entry"`

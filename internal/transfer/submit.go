@@ -12,6 +12,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
@@ -143,6 +144,7 @@ func (s *Service) create(ctx context.Context, actor db.Actor, planned db.CreateT
 	if violated := db.Violated(err); violated == "transfers_pkey" || violated == "transfers_directory" || violated == "deposits_pkey" {
 		return created, transferExists(planned.ID)
 	}
+	crashpoint.At("transfer.submit.committed")
 	return created, err
 }
 

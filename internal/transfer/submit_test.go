@@ -200,7 +200,9 @@ func TestAnIdempotencyKeyReturnsTheFirstResult(t *testing.T) {
 	ids := make([]string, 8)
 	var twins sync.WaitGroup
 	for i := range ids {
-		twins.Go(func() { ids[i] = w.call(t, http.MethodPost, "/api/v2beta/package", body, "Idempotency-Key", "one").text("id") })
+		twins.Go(func() {
+			ids[i] = w.call(t, http.MethodPost, "/api/v2beta/package", body, "Idempotency-Key", "one").text("id")
+		})
 	}
 	twins.Wait()
 	w.payload(t, ids[0])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -27,7 +28,9 @@ func (s *Service) RunAbortSweep(ctx context.Context, ref Ref) (again time.Durati
 		return 0, err
 	}
 
+	crashpoint.At("upload.abort.claimed")
 	found, passErr := s.clear(ctx, row)
+	crashpoint.At("upload.abort.observed")
 
 	ctx, cancel := detached(ctx)
 	defer cancel()
@@ -64,6 +67,7 @@ func (s *Service) clear(ctx context.Context, row db.Upload) (found bool, err err
 		if err := s.store.AbortMultipart(ctx, key, *row.MultipartID); err != nil {
 			return false, fmt.Errorf("abort the multipart upload: %w", err)
 		}
+		crashpoint.At("upload.abort.aborted")
 		parts, err := s.store.ListParts(ctx, key, *row.MultipartID)
 		if err != nil && !errors.Is(err, objectstore.ErrNoSuchUpload) {
 			return false, fmt.Errorf("list the parts: %w", err)

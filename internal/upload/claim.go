@@ -10,6 +10,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -45,6 +46,7 @@ func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, er
 	if refusal != nil || err != nil {
 		return refusal, err
 	}
+	crashpoint.At("upload.claim.granted")
 	url, err := s.store.SignGet(ctx, payloadKey(held), downloadTTL)
 	if err != nil {
 		return nil, fmt.Errorf("sign the download: %w", err)
@@ -63,6 +65,7 @@ func (s *Service) Progress(ctx context.Context, progress wire.Progress) (wire.Me
 	if refusal != nil || err != nil {
 		return refusal, err
 	}
+	crashpoint.At("upload.claim.renewed")
 	return wire.Renewal{LeaseMillis: s.timings.ProcessingLease.Milliseconds()}, nil
 }
 

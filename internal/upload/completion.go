@@ -10,6 +10,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -58,9 +59,11 @@ func (c *completion) claim(ctx context.Context, tx *db.Tx, id uuid.UUID) (err er
 }
 
 func (c *completion) run(ctx context.Context) error {
+	crashpoint.At("upload.completion.claimed")
 	call, cancel := c.storageCall(ctx)
 	etag, refusal := c.store.CompleteMultipart(call, payloadKey(c.row), *c.row.MultipartID, c.parts)
 	cancel()
+	crashpoint.At("upload.completion.assembled")
 	c.unanswered = refusal != nil && !errors.Is(refusal, objectstore.ErrNoSuchUpload) && !errors.Is(refusal, objectstore.ErrBadParts)
 
 	// Stores report failure after succeeding, and success with no object.
@@ -71,6 +74,7 @@ func (c *completion) run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("look for the assembled object: %w", err)
 	}
+	crashpoint.At("upload.completion.observed")
 	fault := c.faultIn(object, etag)
 	if fault != "" && c.unanswered {
 		return fmt.Errorf("assemble the parts: %w", refusal)

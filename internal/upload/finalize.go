@@ -11,6 +11,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/study"
 	"github.com/intake/intake/internal/wire"
 	"github.com/intake/intake/reports"
@@ -45,9 +46,11 @@ func (s *Service) Finalize(ctx context.Context, ref Ref) error {
 		} else if err != nil {
 			return err
 		}
+		crashpoint.At("upload.finalize.prepared")
 		if err := s.storeReport(ctx, end); err != nil || end.row.Status.Terminal() {
 			return err
 		}
+		crashpoint.At("upload.finalize.report-stored")
 		if err := s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return end.commit(ctx, tx) }); !errors.Is(err, errStale) {
 			return err
 		}

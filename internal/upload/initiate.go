@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/crashpoint"
 )
 
 // Initiate starts an upload, or returns the one that the same request started.
@@ -89,6 +90,7 @@ func (s *Service) withMultipart(ctx context.Context, scope access.Scope, row db.
 	if row.MultipartID != nil || row.Status != schema.UploadUploading {
 		return row, nil
 	}
+	crashpoint.At("upload.initiate.committed")
 	call, cancel := s.storageCall(ctx)
 	defer cancel()
 	key := payloadKey(row)
@@ -96,6 +98,7 @@ func (s *Service) withMultipart(ctx context.Context, scope access.Scope, row db.
 	if err != nil {
 		return row, storageDown(err)
 	}
+	crashpoint.At("upload.initiate.multipart-created")
 	row, err = db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) (db.Upload, error) {
 		recorded, err := tx.RecordMultipart(ctx, db.RecordMultipartParams{ID: row.ID, MultipartID: id})
 		if db.NoRow(err) {

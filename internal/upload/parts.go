@@ -12,6 +12,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -50,6 +51,7 @@ func (s *Service) SignPart(ctx context.Context, scope access.Scope, id uuid.UUID
 	if err != nil {
 		return schema.SignedPart{}, err
 	}
+	crashpoint.At("upload.part.signed")
 	return schema.SignedPart{URL: request.URL, RequiredHeaders: request.Headers, ExpiresAt: expires, Upload: snapshot}, nil
 }
 
@@ -73,6 +75,7 @@ func (s *Service) VerifyPart(ctx context.Context, scope access.Scope, id uuid.UU
 
 	want := objectstore.Part{Number: number, Size: partSize(row, number), ETag: strings.Trim(etag, `"`), SHA256: signed.SHA256}
 	verdict := s.checkPart(ctx, row, want)
+	crashpoint.At("upload.part.checked")
 
 	// An abort meanwhile explains a missing part, so the lease is judged first.
 	return s.act(ctx, scope, id, func(tx *db.Tx, _ db.Upload) (db.Upload, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -38,6 +39,7 @@ func (s *Service) StoreResult(ctx context.Context, result wire.Finalize) (wire.M
 	if refusal != nil || err != nil {
 		return refusal, err
 	}
+	crashpoint.At("upload.result.stored")
 	return wire.Receipt{}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/crashpoint"
 )
 
 // SweepLeases aborts every upload whose client has been silent for a whole lease.
@@ -61,6 +62,7 @@ func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
 		if err := s.store.Delete(call, key); err != nil {
 			return err
 		}
+		crashpoint.At("upload.retention.deleted")
 		return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ForgetStagedPayload(ctx, id) })
 	})
 }
