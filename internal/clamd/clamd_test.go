@@ -178,6 +178,19 @@ func TestOnlyAPlainOKIsClean(t *testing.T) {
 	require.Equal(t, Unscannable, scan(t, impostor(t, answering("all is well\x00")), nil).Status)
 }
 
+func TestAFaultOfTheScannerIsToldFromOneOfTheFile(t *testing.T) {
+	for reply, want := range map[string]bool{
+		"INSTREAM size limit exceeded. ERROR":                  false,
+		"stream: Heuristics.Limits.Exceeded.MaxScanTime FOUND": false,
+		"stream: Can't parse data ERROR":                       false,
+		"stream: Can't allocate memory ERROR":                  true,
+		"Error writing to temporary file ERROR":                true,
+		"UNKNOWN COMMAND":                                      true,
+	} {
+		require.Equal(t, want, parseReply(reply).Malfunction, reply)
+	}
+}
+
 func TestAnotherServiceIsNotTakenForClamd(t *testing.T) {
 	c := impostor(t, func(conn net.Conn) {
 		_, _ = conn.Read(make([]byte, 100))

@@ -2,6 +2,7 @@ package clamd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,6 +25,9 @@ type Verdict struct {
 	Status    Status
 	Signature string // what was found, if Infected
 	Reason    string // why it wasn't scanned, if Encrypted or Unscannable
+	// Malfunction says that an Unscannable verdict comes from a fault of clamd's,
+	// such as a full disk, and so that any other file might have got it too.
+	Malfunction bool
 }
 
 // Clean reports whether the bytes may be let through.
@@ -32,6 +36,9 @@ func (v Verdict) Clean() bool { return v.Status == Clean }
 // idleTimeoutReply comes when a stream pauses for longer than clamd's
 // ReadTimeout. It says nothing of the bytes.
 const idleTimeoutReply = "COMMAND READ TIMED OUT"
+
+// formatErrors are libclamav's words for a file that it can't make sense of.
+var formatErrors = []string{"Can't parse data", "Bad format or broken data", "Can't unpack some data"}
 
 func parseReply(reply string) Verdict {
 	result, ofStream := strings.CutPrefix(reply, "stream: ")
@@ -45,9 +52,10 @@ func parseReply(reply string) Verdict {
 	case strings.HasPrefix(result, "INSTREAM size limit exceeded"):
 		return unscannable("it is larger than the scanner takes (StreamMaxLength)")
 	case strings.HasSuffix(result, " ERROR") && !strings.Contains(result, "/"):
-		return unscannable(fmt.Sprintf("the scanner met an error: %.120s", strings.TrimSuffix(result, " ERROR")))
+		cause := strings.TrimSuffix(result, " ERROR")
+		return Verdict{Status: Unscannable, Reason: fmt.Sprintf("the scanner met an error: %.120s", cause), Malfunction: !slices.Contains(formatErrors, cause)}
 	}
-	return unscannable("the scanner gave a reply that is not a verdict")
+	return Verdict{Status: Unscannable, Reason: "the scanner gave a reply that is not a verdict", Malfunction: true}
 }
 
 // parseFinding tells malware from the alerts that clamd also reports as FOUND.
