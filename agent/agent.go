@@ -34,7 +34,7 @@ type Config struct {
 	// Concurrency is how many uploads are in hand at once. Default 1. Each takes
 	// up to 1 GiB of Scratch.
 	Concurrency int
-	// ScanWorkers is how many files clamd is given at once, over all uploads.
+	// ScanWorkers is how many files each clamd is given at once, over all uploads.
 	// Default: the number of cores. More than clamd has cores gains nothing.
 	ScanWorkers int
 	// ScannerWait is how long an outage of clamd is waited out. Default 10
@@ -59,8 +59,7 @@ type Transport interface {
 type Agent struct {
 	config    Config
 	transport Transport
-	scanner   *clamd.Client
-	scanSlots chan struct{}
+	scanners  *clamd.Pool
 	scratch   *scratch // set by Run
 	inHand    sync.Map // the ids of the uploads being processed
 
@@ -71,9 +70,9 @@ type Agent struct {
 }
 
 // New checks the configuration. It touches no file and dials nothing.
-func New(config Config, transport Transport, scanner *clamd.Client) (*Agent, error) {
-	if config.Output == "" {
-		return nil, errors.New("the agent needs an output folder")
+func New(config Config, transport Transport, scanners ...*clamd.Client) (*Agent, error) {
+	if config.Output == "" || len(scanners) == 0 {
+		return nil, errors.New("the agent needs an output folder and a clamd")
 	}
 	if config.Concurrency < 0 || config.ScanWorkers < 0 || min(config.ScannerWait, config.DownloadWait, config.ReplyWait) < 0 {
 		return nil, errors.New("the agent's concurrency, scan workers and waits can't be negative")
@@ -94,16 +93,15 @@ func New(config Config, transport Transport, scanner *clamd.Client) (*Agent, err
 	return &Agent{
 		config:     config,
 		transport:  transport,
-		scanner:    scanner,
-		scanSlots:  make(chan struct{}, config.ScanWorkers),
+		scanners:   clamd.NewPool(scanners, config.ScanWorkers, config.Log),
 		stallAfter: time.Minute,
 		reached:    crashPoint,
 	}, nil
 }
 
 // Run processes uploads until ctx ends, and then returns nil: what was in hand
-// resumes at the next start, or on another agent. It fails if clamd passes files
-// that it hasn't scanned, or stays out of reach at the start for ScannerWait.
+// resumes at the next start, or on another agent. It fails if, at the start, a
+// clamd passes files that it hasn't scanned, or none is in reach for ScannerWait.
 func (a *Agent) Run(ctx context.Context) error {
 	err := a.run(ctx)
 	if ctx.Err() != nil {
@@ -117,7 +115,7 @@ func (a *Agent) run(ctx context.Context) (err error) {
 		return fmt.Errorf("open the scratch folder: %w", err)
 	}
 	defer a.scratch.close()
-	version, err := a.probeScanner(ctx)
+	version, err := a.vetScanners(ctx)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/intake/intake/internal/broker"
@@ -25,8 +26,8 @@ type job struct {
 	output  *os.Root
 	written map[string]wire.File // by earlier runs, under the stored path
 	payload *os.File
-	files   []*file // every entry but junk and folders, in the ZIP's order
-	engine  string  // clamd's VERSION
+	files   []*file  // every entry but junk and folders, in the ZIP's order
+	engines sync.Map // its keys are the versions of clamd that have scanned
 	journal *journal
 	folders map[string]bool // in the output, known to exist and to be durable
 }

@@ -32,6 +32,7 @@ type record struct {
 	State   string       `json:"state"`
 	Upload  *wire.Upload `json:"upload,omitempty"`
 	File    *wire.File   `json:"file,omitempty"`
+	Scanner string       `json:"scanner,omitempty"` // what passed the file, since a rerun won't scan it again
 }
 
 // journal is one attempt's record of its writes, in JSON Lines.
@@ -69,9 +70,9 @@ func (j *journal) append(records ...record) error {
 // record journals a batch. Only pending records are synced: losing a committed
 // one costs a rerun no more than hashing the file.
 func (j *job) record(ctx context.Context, state string, batch []*file) error {
-	records := make([]record, len(batch))
+	records, engine := make([]record, len(batch)), j.engine()
 	for i, f := range batch {
-		records[i] = record{State: state, File: new(printable(f.delivered()))}
+		records[i] = record{State: state, File: new(printable(f.delivered())), Scanner: engine}
 	}
 	if err := j.lease.hold(ctx); err != nil {
 		return err
@@ -157,6 +158,7 @@ func (j *job) recall(ctx context.Context, journals []trace) error {
 			mu.Lock()
 			defer mu.Unlock()
 			j.written[f.StoredPath] = f
+			j.noteEngine(r.Scanner)
 			if r.State != stateCommitted {
 				unsynced = append(unsynced, f.StoredPath)
 			}

@@ -13,7 +13,7 @@ import (
 
 // finalize tells the server how the work ended, until the server has stored it.
 func (j *job) finalize(ctx context.Context, ended error) error {
-	result := wire.Finalize{Holder: j.lease.snapshot().Holder, Scanner: wire.Cut(j.engine, wire.MaxDetail), Files: j.outcomes(ended)}
+	result := wire.Finalize{Holder: j.lease.snapshot().Holder, Scanner: wire.Cut(j.engine(), wire.MaxDetail), Files: j.outcomes(ended)}
 	counts := map[schema.Outcome]int{}
 	for _, f := range result.Files {
 		counts[f.Outcome]++

@@ -227,3 +227,11 @@ func TestTracesOfAnEndedUploadAreRemovedByTheNextAgentToStart(t *testing.T) {
 	await(t, w.start().cleaned)
 	require.Empty(t, w.traces())
 }
+
+func TestTakeoverThatScansNothingNamesTheScannerOfTheEarlierRun(t *testing.T) {
+	w := parallelWorld(t)
+	u := w.upload(pdf("a.pdf"))
+	w.startAndPause(u, 1, atCommitted)
+	u.lapse()
+	require.Contains(t, w.process(u).Scanner, "ClamAV")
+}

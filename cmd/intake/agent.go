@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/intake/intake/agent"
@@ -18,12 +19,12 @@ type agentCommands struct {
 
 type agentCommand struct {
 	AMQPURL     string        `name:"amqp-url" placeholder:"URL" help:"The RabbitMQ that the server uses, as amqp://USER:PASSWORD@HOST:5672/VHOST, or amqps:// for TLS. Prefer the variable, which other users of the machine can't see."`
-	Clamd       string        `default:"/run/clamav/clamd.ctl" placeholder:"ADDR" help:"clamd, as host:port or a socket path (default: ${default}). It must have AlertEncrypted and AlertExceedsMax on."`
+	Clamd       []string      `default:"/run/clamav/clamd.ctl" placeholder:"ADDR" help:"clamd, as host:port or a socket path (default: ${default}). It must have AlertEncrypted and AlertExceedsMax on. Several, with commas between, share the scanning and stand in for each other."`
 	Output      string        `required:"" type:"path" placeholder:"DIR" help:"The folder that PDFs are delivered to. Every agent of a deployment must have the same one."`
 	Scratch     string        `type:"path" placeholder:"DIR" help:"A local folder for downloads (default: intake/scratch in the user's cache folder). If it doesn't outlive a restart, an upload in hand waits for its lease to lapse and is downloaded again."`
 	InitOutput  bool          `help:"Mark the output folder as mounted, and then run; without --amqp-url, just mark it. Use it once: on every start, it would also mark the empty folder under a share that isn't mounted."`
 	Concurrency int           `default:"1" placeholder:"N" help:"Uploads in hand at once (default: ${default}). More keeps a small upload from waiting for a large one; each takes up to 1 GiB of scratch."`
-	ScanWorkers int           `placeholder:"N" help:"Files given to clamd at once, over all uploads (default: this machine's cores). Match it to clamd's cores: fewer is slower, and more gains nothing."`
+	ScanWorkers int           `placeholder:"N" help:"Files given to each clamd at once, over all uploads (default: this machine's cores). Match it to clamd's cores: fewer is slower, and more gains nothing."`
 	ScannerWait time.Duration `default:"10m" placeholder:"DURATION" help:"How long to wait out an outage of clamd before an upload fails (default: ${default}). Meanwhile its search stays busy."`
 	logFlags
 }
@@ -61,6 +62,10 @@ func (c *agentCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer transport.Close()
+	var scanners []*clamd.Client
+	for _, addr := range c.Clamd {
+		scanners = append(scanners, clamd.New(strings.TrimSpace(addr)))
+	}
 	worker, err := agent.New(agent.Config{
 		Output:      c.Output,
 		Scratch:     c.Scratch,
@@ -68,7 +73,7 @@ func (c *agentCommand) Run(ctx context.Context) error {
 		ScanWorkers: c.ScanWorkers,
 		ScannerWait: c.ScannerWait,
 		Log:         log,
-	}, transport, clamd.New(c.Clamd))
+	}, transport, scanners...)
 	if err != nil {
 		return withStatus(exitRefused, err)
 	}
