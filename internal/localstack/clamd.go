@@ -31,6 +31,8 @@ type ClamdOptions struct {
 	// MaxStreamSize, in bytes, lowers the size beyond which INSTREAM is cut off
 	// with an error. It is for tests.
 	MaxStreamSize int64
+	// NoCache has clamd scan a file again that it has passed before. It is for benchmarks.
+	NoCache bool
 }
 
 // Clamd is a private ClamAV daemon on a Unix socket.
@@ -101,7 +103,8 @@ LocalSocketMode 600
 TemporaryDirectory %s
 DatabaseDirectory %s
 MaxThreads %d
-`, c.Addr(), c.scratch, signatures, max(10, 2*runtime.NumCPU()))
+DisableCache %t
+`, c.Addr(), c.scratch, signatures, max(10, 2*runtime.NumCPU()), c.opts.NoCache)
 	if c.opts.Stock {
 		return settings
 	}
