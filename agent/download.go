@@ -34,7 +34,10 @@ func (j *job) download(ctx context.Context) (err error) {
 	if d.size, err = io.Copy(d.digest, j.payload); err != nil {
 		return scratchFailure(err)
 	}
-	d.announce() // or the server, which remembers the earlier run's count, would see no progress in this one
+	d.announce()            // or the server, which remembers the earlier run's count, would see no progress in this one
+	j.scanners.Recheck(ctx) // for each upload, since a clamd may have restarted with other settings
+	j.headStart = j.beginHeadStart(ctx, d.size)
+	defer j.headStart.close()
 	inherited := d.size > 0
 	err = d.complete(ctx)
 	if failure, ok := errors.AsType[*failureError](err); ok && inherited && failure.Code == wire.PayloadMismatch {
@@ -118,7 +121,11 @@ func (d *download) fetch(ctx context.Context) error {
 	stall := time.AfterFunc(d.job.stallAfter, func() { cut(errors.New("it stalled")) })
 	defer stall.Stop()
 
-	response, err := d.get(ctx)
+	var rest string
+	if d.size > 0 {
+		rest = fmt.Sprintf("bytes=%d-", d.size)
+	}
+	response, err := get(ctx, d.job.grant.URL, rest)
 	if err != nil {
 		return err
 	}
@@ -136,14 +143,15 @@ func (d *download) fetch(ctx context.Context) error {
 	return d.save(io.LimitReader(response.Body, d.job.upload.SizeBytes-d.size+1), stall)
 }
 
-func (d *download) get(ctx context.Context) (response *http.Response, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.job.grant.URL, nil)
+// get asks for a range of the payload, or for all of it if that is empty.
+func get(ctx context.Context, signedURL, byteRange string) (response *http.Response, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, signedURL, nil)
 	if err != nil {
 		return nil, fail(wire.DownloadFailed, nil, "the server gave the agent a malformed address for the upload. Ask the operator")
 	}
 	request.Header.Set("Accept-Encoding", "identity")
-	if d.size > 0 {
-		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", d.size))
+	if byteRange != "" {
+		request.Header.Set("Range", byteRange)
 	}
 	response, err = http.DefaultClient.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -163,6 +171,7 @@ func (d *download) save(body io.Reader, stall *time.Timer) error {
 		d.digest.Write(buffer[:n])
 		d.size += int64(n)
 		d.announce()
+		d.job.headStart.grow(d.size)
 		if readErr == io.EOF {
 			return nil
 		}
@@ -177,6 +186,9 @@ func (d *download) announce() {
 }
 
 func (d *download) rewind() error {
+	if d.size > 0 {
+		d.job.headStart.discard()
+	}
 	d.size = 0
 	d.digest.Reset()
 	return scratchFailure(d.job.payload.Truncate(0))

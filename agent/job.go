@@ -23,13 +23,14 @@ type job struct {
 	// rerun says that this agent or another has worked on the upload before.
 	rerun bool
 
-	output  *os.Root
-	written map[string]wire.File // by earlier runs, under the stored path
-	payload *os.File
-	files   []*file  // every entry but junk and folders, in the ZIP's order
-	engines sync.Map // its keys are the versions of clamd that have scanned
-	journal *journal
-	folders map[string]bool // in the output, known to exist and to be durable
+	output    *os.Root
+	written   map[string]wire.File // by earlier runs, under the stored path
+	payload   *os.File
+	headStart *headStart
+	files     []*file  // every entry but junk and folders, in the ZIP's order
+	engines   sync.Map // its keys are the versions of clamd that have scanned
+	journal   *journal
+	folders   map[string]bool // in the output, known to exist and to be durable
 }
 
 // work takes a claimed upload as far as it can go.
@@ -37,7 +38,7 @@ func (j *job) work(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		j.takeOver,      // fence off earlier attempts, and learn what they wrote
 		j.checkSentinel, // is the share mounted?
-		j.download,      // to scratch, proving size and hash
+		j.download,      // to scratch, proving size and hash, and scanning what has come
 		j.inspect,       // every name, before any content
 		j.scan,          // and check; nothing is delivered if any file is infected
 		j.checkSentinel, // is it still?

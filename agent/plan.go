@@ -161,10 +161,11 @@ func (j *job) holdsSize(storedPath string, size int64) (bool, error) {
 // vouchForExisting puts a file that is kept in place of the uploaded one through
 // the same gate, because it is the one that a study would link to.
 func (j *job) vouchForExisting(ctx context.Context, f *file) error {
-	verdict, existing, err := j.examine(ctx, func() (io.ReadCloser, error) { return j.output.Open(j.destination(f.StoredPath)) })
-	if err != nil {
-		return err
+	found := j.examine(ctx, func() (io.ReadCloser, error) { return j.output.Open(j.destination(f.StoredPath)) })
+	if found.err != nil {
+		return found.err
 	}
+	verdict, existing := found.verdict, found.content
 	var fault string
 	switch {
 	case verdict.Status == clamd.Infected:

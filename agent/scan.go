@@ -18,8 +18,6 @@ var errInfected = errors.New("malware was found")
 // scan gives every undecided file to clamd, straight from the ZIP. It goes on
 // past a hit, so that one report names all that the uploader must mend.
 func (j *job) scan(ctx context.Context) error {
-	// Again for each upload, since clamd may have restarted with other settings.
-	j.scanners.Recheck(ctx)
 	// Largest first, so that no core idles while another finishes a long one.
 	files := j.undecided()
 	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(b.entry.Size, a.entry.Size) })
@@ -44,8 +42,11 @@ func (j *job) scan(ctx context.Context) error {
 }
 
 func (j *job) scanEntry(ctx context.Context, f *file) error {
-	verdict, content, err := j.examine(ctx, f.entry.Open)
-	switch {
+	found, begun := j.headStart.found(f.entry)
+	if !begun {
+		found = j.examine(ctx, f.entry.Open)
+	}
+	switch verdict, content, err := found.verdict, found.content, found.err; {
 	case errors.Is(err, archive.ErrEncrypted), errors.Is(err, archive.ErrUnsupported):
 		f.settle(schema.OutcomeInvalid, "could not be scanned: "+err.Error())
 	case err != nil:

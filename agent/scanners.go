@@ -12,20 +12,27 @@ import (
 	"github.com/intake/intake/internal/wire"
 )
 
-// examine scans, hashes and checks a file in one pass. The content is whole only
+// finding is what became of an attempt to scan a file. The content is whole only
 // with a clean or infected verdict. An error that is no failure yet came from the file.
-func (j *job) examine(ctx context.Context, open func() (io.ReadCloser, error)) (verdict clamd.Verdict, seen content, err error) {
-	err = j.withScanner(ctx, func(scanner *clamd.Client, version string) error {
+type finding struct {
+	verdict clamd.Verdict
+	content content
+	err     error
+}
+
+// examine scans, hashes and checks a file in one pass.
+func (j *job) examine(ctx context.Context, open func() (io.ReadCloser, error)) (found finding) {
+	err := j.withScanner(ctx, func(scanner *clamd.Client, version string) error {
 		source, err := open()
 		if err != nil {
 			return err
 		}
 		defer source.Close()
 		check := newCheck()
-		if verdict, err = scanner.Scan(ctx, io.TeeReader(source, check)); err == nil {
+		if found.verdict, err = scanner.Scan(ctx, io.TeeReader(source, check)); err == nil {
 			j.noteEngine(version)
 		}
-		seen = check.content()
+		found.content = check.content()
 		return err
 	})
 	switch {
@@ -34,7 +41,8 @@ func (j *job) examine(ctx context.Context, open func() (io.ReadCloser, error)) (
 	case errors.Is(err, clamd.ErrNoneUsable):
 		err = fail(wire.ScannerUnavailable, err, "the virus scanner is not set up to be trusted. Ask the operator to look at the agent's log, then retry")
 	}
-	return verdict, seen, err
+	found.err = err
+	return found
 }
 
 const betweenEngines = "; "

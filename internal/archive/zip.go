@@ -55,6 +55,23 @@ type Entry struct {
 	reached int64 // the most bytes that one reading has yielded; under zip.mu
 }
 
+// Extent says which bytes of an archive an entry is, and how they are unpacked.
+// Entries with equal extents in the same bytes have the same content.
+type Extent struct {
+	// End is how much of the archive it takes to read the entry.
+	End int64
+
+	start, packed, size int64
+	method              uint16
+	crc                 uint32
+	encrypted           bool
+}
+
+// Extent returns the entry's extent.
+func (e *Entry) Extent() Extent {
+	return Extent{End: e.end, start: e.start, packed: e.packed, size: e.Size, method: e.method, crc: e.crc, encrypted: e.Encrypted}
+}
+
 // OpenZip reads an archive's directory, and none of its content. It refuses an
 // archive whose entries overlap, are too many, or declare sizes past the limits.
 func OpenZip(source io.ReaderAt, size int64, limits Limits) (*Zip, error) {
