@@ -28,7 +28,8 @@ const (
 
 // AddDocument sends a file and waits for its verdict. An infected or unscannable
 // file is no error: look at the document's Usable and Scan. The error is
-// [ErrWrongBytes] if the server's SHA-256 is not that of content.
+// [ErrWrongBytes] if the server's SHA-256 is not that of content. If the file
+// arrived but the wait failed, the document is returned too, as uploaded.
 func (c *Client) AddDocument(ctx context.Context, project uuid.UUID, filename string, content *io.SectionReader) (schema.Document, error) {
 	digest := sha256.New()
 	if _, err := io.Copy(digest, io.NewSectionReader(content, 0, content.Size())); err != nil {
@@ -165,7 +166,7 @@ func (c *Client) openDocument(ctx context.Context, path string) (*http.Response,
 		if len(via) > 1 {
 			return http.ErrUseLastResponse
 		}
-		next.Header = http.Header{}
+		clear(next.Header)
 		return nil
 	}
 	return following.do(ctx, http.MethodGet, path, "", nil)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -16,8 +18,12 @@ import (
 	"github.com/intake/intake/client"
 )
 
-// documentsAtOnce keeps the scanner busy while other files are on their way.
-const documentsAtOnce = 8
+const (
+	// documentsAtOnce keeps the scanner busy while other files are on their way.
+	documentsAtOnce = 8
+	// longSilence is how long one file may keep a person waiting unexplained.
+	longSilence = 30 * time.Second
+)
 
 type documentsAdd struct {
 	Files []string `arg:"" name:"file" help:"The files. Each keeps its name, without the folder."`
@@ -28,8 +34,8 @@ type documentsAdd struct {
 // addition is one file on its way. The last two fields may be read once done is closed.
 type addition struct {
 	path string
-	// after is the latest earlier file of the same size. Waiting for it makes
-	// the first of two identical files the original.
+	// after is the latest earlier file with the same bytes. Waiting for it makes
+	// the first of them the original.
 	after *addition
 	done  chan struct{}
 
@@ -67,14 +73,37 @@ func (a *documentsAdd) Run(ctx context.Context) error {
 
 // planAdditions refuses the whole command if any file can't be sent.
 func planAdditions(paths []string) (additions []*addition, err error) {
-	latest := map[int64]*addition{}
+	bySize := map[int64][]*addition{}
 	for _, path := range paths {
 		size, problem := sendableSize(path)
 		err = errors.Join(err, problem)
-		latest[size] = &addition{path: path, after: latest[size], done: make(chan struct{})}
-		additions = append(additions, latest[size])
+		file := &addition{path: path, done: make(chan struct{})}
+		additions, bySize[size] = append(additions, file), append(bySize[size], file)
+	}
+	for _, files := range bySize {
+		if err == nil && len(files) > 1 {
+			err = chainIdentical(files)
+		}
 	}
 	return additions, err
+}
+
+func chainIdentical(files []*addition) error {
+	latest := map[string]*addition{}
+	for _, file := range files {
+		opened, err := os.Open(file.path)
+		if err != nil {
+			return err
+		}
+		digest := sha256.New()
+		_, err = io.Copy(digest, opened)
+		if err := errors.Join(err, opened.Close()); err != nil {
+			return err
+		}
+		sum := string(digest.Sum(nil))
+		file.after, latest[sum] = latest[sum], file
+	}
+	return nil
 }
 
 func sendableSize(path string) (int64, error) {
@@ -118,15 +147,18 @@ func (a *documentsAdd) add(ctx context.Context, c *client.Client, project uuid.U
 
 // report prints each file as it ends, in the order given, and returns how the command ends.
 func (a *documentsAdd) report(ctx context.Context, additions []*addition) error {
-	var infected, held, lost, tooLarge int
+	var infected, held, unheard, lost, tooLarge int
 	lines := json.NewEncoder(os.Stdout)
 	lines.SetEscapeHTML(false)
 	for _, file := range additions {
-		<-file.done
+		file.await()
 		d := file.document
 		switch {
 		case ctx.Err() != nil && file.err != nil:
 			return fmt.Errorf("stopped: the files that had arrived are still being scanned (see %s)", a.inProject("intake documents list"))
+		case file.err != nil && d.Status == schema.DocumentUploaded:
+			fmt.Fprintf(os.Stderr, "%s arrived as %s, but its verdict is not known: %s\n", safe(file.path), d.ID, safe(file.err.Error()))
+			unheard++
 		case file.err != nil:
 			fmt.Fprintf(os.Stderr, "%s: %s\n", safe(file.path), safe(file.err.Error()))
 			if lost++; schema.CodeOf(file.err) == schema.CodePayloadTooLarge {
@@ -144,11 +176,20 @@ func (a *documentsAdd) report(ctx context.Context, additions []*addition) error 
 			return err
 		}
 	}
-	err := a.sumUp(infected, held, lost)
+	err := a.sumUp(infected, held, unheard, lost)
 	if tooLarge == len(additions) {
 		return withStatus(exitRefused, err)
 	}
 	return err
+}
+
+func (file *addition) await() {
+	select {
+	case <-file.done:
+	case <-time.After(longSilence):
+		fmt.Fprintf(os.Stderr, "Still sending %s, or waiting for its verdict. A file that has arrived is scanned even if you stop this.\n", safe(file.path))
+		<-file.done
+	}
 }
 
 func describeAddition(path string, d schema.Document) string {
@@ -163,13 +204,16 @@ func describeAddition(path string, d schema.Document) string {
 	return line
 }
 
-func (a *documentsAdd) sumUp(infected, held, lost int) error {
+func (a *documentsAdd) sumUp(infected, held, unheard, lost int) error {
 	var faults []string
 	if infected > 0 {
 		faults = append(faults, counted(infected, "file is", "files are")+" infected, and in quarantine")
 	}
 	if held > 0 {
 		faults = append(faults, counted(held, "file", "files")+" could not be scanned: an admin can settle that with "+a.inProject("intake documents review"))
+	}
+	if unheard > 0 {
+		faults = append(faults, counted(unheard, "file has", "files have")+" arrived and need not be added again: see "+a.inProject("intake documents list"))
 	}
 	if lost > 0 {
 		faults = append(faults, counted(lost, "file was", "files were")+" not added")

@@ -122,7 +122,7 @@ func refuseInfected(d schema.Document, err error) error {
 
 type documentsReview struct {
 	oneDocument
-	Rescan bool   `required:"" xor:"action" help:"Have it scanned again."`
+	Rescan bool   `required:"" xor:"action" help:"Send it back for a new verdict."`
 	Reject bool   `required:"" xor:"action" help:"Fail it for good."`
 	Reason string `required:"" help:"Why, for the custody record."`
 }
@@ -132,7 +132,7 @@ func (r *documentsReview) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	review, done := schema.DocumentReview{Action: schema.ReviewRescan, Reason: r.Reason}, "%s will be scanned again."
+	review, done := schema.DocumentReview{Action: schema.ReviewRescan, Reason: r.Reason}, "%s is waiting for a new verdict."
 	if r.Reject {
 		review.Action, done = schema.ReviewReject, "Rejected %s."
 	}
