@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"sync/atomic"
+	"syscall"
 )
 
 const (
@@ -25,6 +27,9 @@ func RunChild() {
 	if len(os.Args) != 2 || os.Args[1] != childArgument {
 		return
 	}
+	// A service manager signals every process of a service that it stops. Dying of
+	// that would be taken for a crash, and cost the PDF in hand its text for good.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	parent := &parent{from: gob.NewDecoder(os.Stdin), to: gob.NewEncoder(os.Stdout)}
 	if err := parent.serve(); !errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr, err)

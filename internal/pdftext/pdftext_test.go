@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -113,6 +115,28 @@ func TestAFaultOfTheSystemIsNotBlamedOnThePDF(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err = r.Read(ctx, readerAt(func() error { cancel(); return gone }), 1000, Limits{})
 	require.ErrorIs(t, err, context.Canceled)
+	requireStillReads(t, r)
+}
+
+// signalling sends a signal to the reader's child at each read of the PDF.
+type signalling struct {
+	io.ReaderAt
+	send func() error
+}
+
+func (s signalling) ReadAt(p []byte, offset int64) (int, error) {
+	if err := s.send(); err != nil {
+		return 0, err
+	}
+	return s.ReaderAt.ReadAt(p, offset)
+}
+
+func TestStoppingTheWholeServiceIsNotBlamedOnThePDFInHand(t *testing.T) {
+	r, pdf := newReader(t, Config{}), withPages(showing("one"))
+	file := signalling{bytes.NewReader(pdf), func() error { return r.child.process.Signal(syscall.SIGTERM) }}
+	text, err := r.Read(t.Context(), file, int64(len(pdf)), Limits{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"one"}, text.Pages)
 	requireStillReads(t, r)
 }
 

@@ -25,7 +25,7 @@ type DocumentSettings struct {
 func (s *Server) addDocuments() {
 	settings := s.settings.DocumentSettings
 	// A reader of their own, so that a long document holds up nobody's suggested matches.
-	pdfs := pdftext.New(pdftext.Config{CacheDir: s.CacheDir})
+	pdfs := s.newPDFReader()
 	documents := document.New(document.Config{
 		Settings: settings.Settings, DB: s.DB, Store: s.Store, Scanner: s.Scanner, TestSignatures: s.TestSignatures,
 		Text:           doctext.Reader{PDF: pdfs, PDFLimits: pdftext.Limits{Time: settings.ExtractTimeout}},
@@ -34,11 +34,6 @@ func (s *Server) addDocuments() {
 	s.api.MountDocuments(documents)
 	s.jobs.AddDocuments(documents, s.settings.SweepInterval)
 	s.prepare = append(s.prepare, func(context.Context) error { return settings.validate() })
-	s.background = append(s.background, func(ctx context.Context) error {
-		<-ctx.Done()
-		pdfs.Close()
-		return nil
-	})
 	if settings.DocumentScanner == document.GuardDuty {
 		s.prepare = append(s.prepare, func(ctx context.Context) error { return s.drainVerdicts(ctx, documents) })
 	}

@@ -30,13 +30,18 @@ func (s *Server) addStudies() {
 	}
 	s.prepare = append(s.prepare, s.checkLinks)
 
+	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, s.newPDFReader()))
+}
+
+// newPDFReader returns a reader that ends with the server. It costs nothing while it is idle.
+func (s *Server) newPDFReader() *pdftext.Reader {
 	reader := pdftext.New(pdftext.Config{CacheDir: s.CacheDir})
-	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, reader))
 	s.background = append(s.background, func(ctx context.Context) error {
 		<-ctx.Done()
 		reader.Close()
 		return nil
 	})
+	return reader
 }
 
 func (s *Server) checkLinks(context.Context) error {
