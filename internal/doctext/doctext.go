@@ -11,6 +11,8 @@ import (
 
 	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
 
 	"github.com/intake/intake/internal/pdftext"
 )
@@ -94,16 +96,17 @@ func (r Reader) readPDF(ctx context.Context, file *io.SectionReader) (Text, erro
 	return text, nil
 }
 
+// readPlain takes whatever is valid UTF-8 as that. The charset library judges by
+// the first kilobyte, and would call a CSV windows-1252 for having no accent there.
 func readPlain(file *io.SectionReader) (Text, error) {
-	kind, err := mimetype.DetectReader(io.NewSectionReader(file, 0, file.Size()))
-	if err != nil {
-		return Text{}, fmt.Errorf("read the text: %w", err)
+	fromStart := func() io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
+	body, err := io.ReadAll(io.LimitReader(transform.NewReader(fromStart(), encoding.UTF8Validator), MaxBytes+1))
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		var decoded io.Reader
+		if decoded, err = charset.NewReader(fromStart(), ""); err == nil {
+			body, err = io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+		}
 	}
-	decoded, err := charset.NewReader(file, kind.String())
-	if err != nil {
-		return Text{}, fmt.Errorf("read the text: %w", err)
-	}
-	body, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
 	if err != nil {
 		return Text{}, fmt.Errorf("read the text: %w", err)
 	}

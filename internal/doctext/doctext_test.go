@@ -40,9 +40,19 @@ func TestPlainTextIsReadInTheEncodingsThatEditorsSave(t *testing.T) {
 		assert.Equal(t, "Zoë’s café", strings.TrimPrefix(text.Body, "\ufeff"), "%q", data)
 		assert.Empty(t, text.Note)
 	}
-	assert.Contains(t, read(t, []byte(strings.Repeat("plain ", SniffBytes)+"café"), "text/plain").Body, "café")
-	assert.Contains(t, read(t, []byte("a,b\n1,2\n3,4\n"), "text/csv").Body, "3,4")
 	assert.False(t, Reads("application/zip"))
+}
+
+func TestAnAccentFarIntoAnyKindOfTextIsRead(t *testing.T) {
+	for mediaType, start := range map[string]string{
+		"text/plain":       strings.Repeat("plain ", SniffBytes),
+		"text/csv":         strings.Repeat("1,2\n", SniffBytes) + "3,",
+		"application/json": `["` + strings.Repeat("plain ", SniffBytes),
+	} {
+		for _, word := range []string{"café au lait", "caf\xe9 au lait"} {
+			assert.Equal(t, "café au lait", strings.TrimPrefix(read(t, []byte(start+word), mediaType).Body, start), mediaType)
+		}
+	}
 }
 
 func TestTextPastTheLimitIsCutAndSaysSo(t *testing.T) {
