@@ -39,9 +39,12 @@ type Record struct {
 // isEmpty reports whether nothing in the record could stand for a study. A rule
 // of dashes under a table is no title.
 func (r *Record) isEmpty() bool {
-	hasTitle := strings.ContainsFunc(r.Title, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsNumber(c) })
-	return r.ID == uuid.Nil && r.CustomID == "" && !hasTitle && r.DOI == "" && r.URL == "" &&
+	return r.ID == uuid.Nil && r.CustomID == "" && !hasWord(r.Title) && r.DOI == "" && r.URL == "" &&
 		r.Abstract == "" && r.WebPath == "" && len(r.Authors) == 0 && len(r.Paths) == 0
+}
+
+func hasWord(text string) bool {
+	return strings.ContainsFunc(text, func(c rune) bool { return unicode.IsLetter(c) || unicode.IsNumber(c) })
 }
 
 // Tidied returns a record that a person edited as a list would have given it,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -17,11 +18,16 @@ var risTypes = map[string]string{
 	"PAT": "Patent", "GEN": "",
 }
 
+// risProse are the tags whose further lines can start with anything, even "MS - ".
+var risProse = []string{"TI", "T1", "AB", "N1", "N2", "RN", "KW"}
+
 // risRecord holds each tag's values in order. The lines of a value are kept apart.
 type risRecord struct {
 	line int
 	tags map[string][][]string
 	last string
+	// loose says that its own TY has the wrong gap, so its other tags will too.
+	loose bool
 }
 
 func (l *list) readRIS() error {
@@ -39,9 +45,12 @@ func (l *list) readRIS() error {
 		if err != nil && !atEnd {
 			return err
 		}
-		tag, value := cutRISTag(line)
+		tag, value, loose := cutRISTag(line)
+		if loose && open != nil && !open.loose && slices.Contains(risProse, open.last) {
+			tag, value = "", line
+		}
 		if open != nil && (atEnd || tag == "ER" || tag == "TY") {
-			if err := l.emit(open.draft()); err != nil {
+			if err := l.emitRIS(open); err != nil {
 				return err
 			}
 			open = nil
@@ -51,7 +60,7 @@ func (l *list) readRIS() error {
 			return nil
 		case tag == "TY":
 			t.startRecord(t.line)
-			open = &risRecord{line: t.line, tags: map[string][][]string{}}
+			open = &risRecord{line: t.line, tags: map[string][][]string{}, loose: loose}
 			open.add(tag, value)
 		case open != nil:
 			open.add(tag, value)
@@ -61,24 +70,37 @@ func (l *list) readRIS() error {
 	}
 }
 
-// cutRISTag returns a line's tag and value, or no tag and the whole line.
-func cutRISTag(line string) (tag, value string) {
-	line = strings.TrimPrefix(line, "\ufeff") // where exports were joined
-	isCapital := func(c byte) bool { return c >= 'A' && c <= 'Z' }
-	if len(line) < 5 || !isCapital(line[0]) || !isCapital(line[1]) && (line[1] < '0' || line[1] > '9') {
-		return "", line
+func (l *list) emitRIS(r *risRecord) error {
+	for _, tag := range []string{"TI", "T1"} {
+		if titles := r.tags[tag]; len(titles) > 1 && len(titles[0]) > 0 && len(titles[1]) > 0 && !slices.Equal(titles[0], titles[1]) {
+			l.Warnings.Add(r.line, "this record's second title, %s, was left out: if that is another study, put ER and TY lines before it", Quote(titles[1][0]))
+		}
 	}
-	if line[2:5] == "  -" {
-		return line[:2], line[5:]
-	}
-	if gap := typesetGap.FindString(line[2:]); gap != "" {
-		return line[:2], line[2+len(gap):]
-	}
-	return "", line
+	return l.emit(r.draft())
 }
 
-// typesetGap is what follows a tag once a web page or a word processor has had it.
-var typesetGap = regexp.MustCompile(`^\p{Zs}{2}[-–]`)
+var (
+	// typesetTag is a tag once a web page or a word processor has had it.
+	typesetTag = regexp.MustCompile(`^([A-Z][A-Z0-9])\p{Zs}{2}[-–]`)
+	// looseTag is one that was typed, indented, or had its two spaces run together.
+	looseTag = regexp.MustCompile(`^[\s\p{Zs}]*([A-Z][A-Z0-9])[\s\p{Zs}]*[-–](?:[\s\p{Zs}]|$)`)
+)
+
+// cutRISTag returns a line's tag and value, or no tag and the whole line. A loose
+// tag is spelled in a way that text could be too.
+func cutRISTag(line string) (tag, value string, loose bool) {
+	line = strings.TrimPrefix(line, "\ufeff") // where exports were joined
+	isCapital := func(c byte) bool { return c >= 'A' && c <= 'Z' }
+	if len(line) >= 5 && line[2:5] == "  -" && isCapital(line[0]) && (isCapital(line[1]) || line[1] >= '0' && line[1] <= '9') {
+		return line[:2], line[5:], false
+	}
+	for _, pattern := range []*regexp.Regexp{typesetTag, looseTag} {
+		if m := pattern.FindStringSubmatch(line); m != nil {
+			return m[1], line[len(m[0]):], pattern == looseTag
+		}
+	}
+	return "", line, false
+}
 
 func (r *risRecord) add(tag, value string) {
 	if tag != "" {

@@ -158,7 +158,7 @@ func (l *list) read() (err error) {
 	case XLSX:
 		err, hint = l.readWorkbook(), "there are no rows under the header"
 	case RIS:
-		err, hint = l.readRIS(), `a RIS record starts with a line such as "TY  - JOUR", with two spaces before the dash`
+		err, hint = l.readRIS(), `a RIS record starts with a line such as "TY  - JOUR", and has a title, an author or a DOI`
 	case EndNote:
 		err, hint = l.readEndNote(), "it has no <record> as EndNote and Mendeley write them; export it as EndNote XML or as RIS"
 	case BibTeX:

@@ -96,6 +96,7 @@ func TestTablesAsPeopleSaveThemGiveTheCleanStudies(t *testing.T) {
 		"sep=;\n Title ; Publication_Year ; DOI ; Path ;\nReeds, rushes;2018.0;doi: 10.5555/a; a.pdf ;\n;;;;\n\"Wet\" meadows;2,019;;;\n",
 		"Title,My review\n\nTitle, Date, DOI, File\n \"Reeds, rushes\" , 01/02/2018, https://doi.org/10.5555%2Fa, \"\"\"a.pdf\"\"\"\n" +
 			"Title,Date,DOI,File\n\"Wet\" meadows,20190304,,",
+		"Title,,DOI,\nTitle,Year,DOI,Path\n\"Reeds, rushes\",2018,10.5555/a,a.pdf\n\"Wet\" meadows,2019,,\n",
 		"|Notes|Path|Doi|Year|Title\n|x|a.pdf|10.5555/a|2018|Reeds,\u00a0 rushes\n||||2019|\"Wet\" meadows\n",
 	} {
 		assert.Equal(t, want, mustRead(t, saved), saved)
@@ -107,6 +108,37 @@ func TestRISThatAWordProcessorHasTypesetGivesTheCleanStudies(t *testing.T) {
 	for _, gap := range []string{"\u00a0 -\u00a0", "  – "} {
 		assert.Equal(t, mustRead(t, clean), mustRead(t, strings.ReplaceAll(clean, "  - ", gap)))
 	}
+}
+
+func TestRISTagsWithTheWrongGapLoseNothing(t *testing.T) {
+	const clean = "TY  - JOUR\nTI  - Oak\nAU  - Alder, A.\nL1  - oak.pdf\nAB  - It grew.\nVL  - 4\nER  -\n"
+	oak := mustRead(t, clean)[0]
+	for _, typed := range []string{
+		strings.ReplaceAll(clean, "  -", " -"),
+		strings.ReplaceAll(clean, "  -", "-"),
+		strings.ReplaceAll(clean, "  -", "\t-"),
+		"  " + strings.ReplaceAll(clean, "\n", "\n  ") + "\n",
+		strings.Replace(clean, "L1  -", "L1 -", 1),
+	} {
+		assert.Equal(t, []studylist.Record{oak}, mustRead(t, typed), typed)
+		assert.Equal(t, []studylist.Record{oak, oak, oak}, mustRead(t, clean+typed+clean), typed)
+	}
+	assert.Equal(t, []string{"oak", "MS - multiple sclerosis"}, mustRead(t, "TY  - JOUR\nTI  - Oak\nKW  - oak\nMS - multiple sclerosis\n")[0].Keywords)
+}
+
+func TestTwoRISRecordsThatRunTogetherAreWarnedOf(t *testing.T) {
+	_, summary, err := read("TY  - JOUR\nTI  - Oak\nTI  - Oak\nER  -\nTY  - JOUR\nTI  - Ash\nTI  - Elm\nER  -\n", studylist.Options{})
+	require.NoError(t, err)
+	require.Len(t, summary.Warnings.First, 1)
+	assert.Equal(t, 5, summary.Warnings.First[0].Line)
+	assert.Contains(t, summary.Warnings.First[0].Message, `second title, "Elm", was left out`)
+}
+
+func TestARuleOrACodeFenceIsNoStudy(t *testing.T) {
+	records, summary, err := read("```csv\nCustomId,Path\n--------\n1,a.pdf\n```\n", studylist.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []studylist.Record{{CustomID: "1", Paths: []string{"a.pdf"}}}, records)
+	assert.Zero(t, summary.Warnings.Count)
 }
 
 func TestCommasAreTextInATableOfOneColumn(t *testing.T) {
@@ -137,23 +169,25 @@ func TestOtherEncodingsMustBeNamed(t *testing.T) {
 
 func TestAFaultIsRefusedWithItsLineAndCause(t *testing.T) {
 	for content, message := range map[string]string{
-		"":                                             "the file is empty",
-		"%PDF-1.7":                                     "this is a PDF",
-		"\xd0\xcf\x11\xe0\xa1":                         "old .xls workbook",
-		"T\x00i\x00t\x00":                              "line 1: there is a NUL byte",
-		"Name,Age\nOak,3\n":                            "found no header",
-		"Title,Year\n":                                 "no rows under the header",
-		"Title,Year,title\nA,2001,B\n":                 "line 1: columns 1 and 3",
-		"Title,Year\nA,2001\nB, C,2002\n":              "line 3: this row has 3 cells but the header has 2",
-		"Title,Year\nA,2001\n\"B,2002\nC,2003\n":       "line 3: a quote opens here",
-		"Title,Year\n\"A,2001\n\"B\",2002\n":           "line 2: the value that opens with a quote",
-		"TY - JOUR\nER - \n":                           "two spaces before the dash",
-		"TY  - JOUR\nTI  - A\nER  - \nTI  - B\n":       "line 4: this title is outside any record",
-		"<xml><record>\n<titles><title>A</title>":      "line 2: the XML is broken after 0 whole records",
-		"<html><body>Sign in</body></html>":            "no <record>",
-		"@misc{a,\ntitle={A,\n}\n@misc{b,title={B}}}":  "line 1: the entry that starts here is never closed",
-		"@misc{a,\ntitle={A}},\nyear={2001}\n}":        "line 3: this field is outside any entry",
-		"@misc{a,title={A}}\n@misc{b,\ntitle=\"B\n}\n": `line 2: in the entry that starts here, the value of "title"`,
+		"":                                              "the file is empty",
+		"%PDF-1.7":                                      "this is a PDF",
+		"\xd0\xcf\x11\xe0\xa1":                          "old .xls workbook",
+		"T\x00i\x00t\x00":                               "line 1: there is a NUL byte",
+		"Name,Age\nOak,3\n":                             "found no header",
+		"Title,Year\n":                                  "no rows under the header",
+		"Title,Year,title\nA,2001,B\n":                  "line 1: columns 1 and 3",
+		"Title,Year\nA,2001\nB, C,2002\n":               "line 3: this row has 3 cells but the header has 2",
+		"Title,Year\nA,2001\n\"B,2002\nC,2003\n":        "line 3: a quote opens here",
+		"Title,Year\n\"A,2001\n\"B\",2002\n":            "line 2: the value that opens with a quote",
+		"TY  - JOUR\nER  - \n":                          "holds no studies",
+		"Title,Year\nA,2001\nYear,Title\n2002,B\n":      "line 3: this header differs from the one on line 1",
+		"Title,Year\nA,2001\nTitle,Year,DOI\nB,2002,\n": "line 3: this header differs from the one on line 1",
+		"TY  - JOUR\nTI  - A\nER  - \nTI  - B\n":        "line 4: this title is outside any record",
+		"<xml><record>\n<titles><title>A</title>":       "line 2: the XML is broken after 0 whole records",
+		"<html><body>Sign in</body></html>":             "no <record>",
+		"@misc{a,\ntitle={A,\n}\n@misc{b,title={B}}}":   "line 1: the entry that starts here is never closed",
+		"@misc{a,\ntitle={A}},\nyear={2001}\n}":         "line 3: this field is outside any entry",
+		"@misc{a,title={A}}\n@misc{b,\ntitle=\"B\n}\n":  `line 2: in the entry that starts here, the value of "title"`,
 	} {
 		_, _, err := read(content, studylist.Options{})
 		var fault *studylist.Error

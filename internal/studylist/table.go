@@ -91,6 +91,7 @@ func (l *list) readTable(h header, next rowReader) error {
 		return err
 	}
 	exported := slices.Contains(h.cells, studyIDHeader)
+	earlier := 0 // the line of a header above h
 	for {
 		r, err := next()
 		if errors.Is(err, io.EOF) {
@@ -99,9 +100,16 @@ func (l *list) readTable(h header, next rowReader) error {
 			return err
 		}
 		switch filled := r.filled(); {
+		case filled == 0 || r.line == h.line || len(r.cells) == 1 && len(h.cells) > 1 && !hasWord(r.cells[0]): // a rule, or a code fence
+		case r.line < h.line && earlier > 0:
+			return errSecondHeader(earlier, h.line)
+		case r.line < h.line && r.isHeader():
+			earlier = r.line
 		case r.line < h.line && filled > max(2, h.known/2):
 			l.Warnings.Add(r.line, "this row is above the header on line %d, so it was left out", h.line)
-		case r.line <= h.line || filled == 0 || h.isRepeatedBy(r):
+		case r.line < h.line || h.isRepeatedBy(r):
+		case r.isHeader():
+			return errSecondHeader(h.line, r.line)
 		default:
 			if err := l.checkWidth(h, r); err != nil {
 				return err
@@ -111,6 +119,28 @@ func (l *list) readTable(h header, next rowReader) error {
 			}
 		}
 	}
+}
+
+// isHeader reports whether r is a header beyond doubt: one of its first two filled
+// cells names a column, and so do most, and at least two, of all.
+func (r row) isHeader() bool {
+	filled, known := 0, 0
+	for _, cell := range r.cells {
+		if cell == "" {
+			continue
+		}
+		filled++
+		if _, ok := meaningOf(cell[:min(len(cell), 64)]); ok {
+			known++
+		} else if filled == 2 && known == 0 { // as with nearly every row, which this must not slow
+			return false
+		}
+	}
+	return known >= 2 && 2*known > filled && readHeader(r).known > 0
+}
+
+func errSecondHeader(first, second int) error {
+	return Refuse(second, "this header differs from the one on line %d: save each table as a list of its own, and import them one after another", first)
 }
 
 func (l *list) describe(h header) error {
