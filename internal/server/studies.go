@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/intake/intake/api"
 	"github.com/intake/intake/internal/pdftext"
@@ -16,6 +17,8 @@ import (
 type StudySettings struct {
 	PDFBaseURL       string `name:"pdf-base-url" placeholder:"URL" group:"Links" help:"Where another web server offers the output folder. That server decides who may read it. By default links go to intake's own /files/, which checks access."`
 	LegacyPDFBaseURL string `name:"legacy-pdf-base-url" placeholder:"URL" group:"Links" help:"An older file store. A study with a path but no delivered file links to that path there."`
+
+	SuggestionTurn time.Duration `default:"15s" group:"Links" help:"How long one search's unmatched files are read for suggestions before other searches get their turn. Past a minute, the job is taken for dead and a second one starts."`
 }
 
 func (s *Server) addStudies() {
@@ -30,7 +33,7 @@ func (s *Server) addStudies() {
 	}
 	s.prepare = append(s.prepare, s.checkLinks)
 
-	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, s.newPDFReader()))
+	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, s.newPDFReader(), s.settings.SuggestionTurn))
 }
 
 // newPDFReader returns a reader that ends with the server. It costs nothing while it is idle.

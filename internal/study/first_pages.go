@@ -17,9 +17,6 @@ import (
 	"github.com/intake/intake/internal/suggest"
 )
 
-// turn is how long one search's files are read before other searches get theirs.
-const turn = 15 * time.Second
-
 var firstPageLimits = pdftext.Limits{Pages: suggest.Pages, Bytes: 24 << 10, Time: 20 * time.Second}
 
 // errNotAsScanned marks a file that the output folder lacks, or holds other bytes for.
@@ -54,7 +51,7 @@ func (r *suggestRun) readFiles(ctx context.Context) (left int, problem string, e
 			return len(unread) - i, "", fmt.Errorf("read the first pages of %q: %w", file.Path, err)
 		}
 		// A turn ends only after a file has been kept, so each one gets further.
-		if left = len(unread) - i - 1; left > 0 && time.Since(start) >= turn {
+		if left = len(unread) - i - 1; left > 0 && time.Since(start) >= r.turn {
 			return left, "", nil
 		}
 	}

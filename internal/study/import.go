@@ -13,6 +13,10 @@ import (
 	"github.com/intake/intake/internal/studylist"
 )
 
+// importsAtOnce bounds the memory that imports take, and the connections that they
+// hold while they queue for one search. The rest wait their turn, on disk.
+const importsAtOnce = 4
+
 // errDryRun rolls an import back.
 var errDryRun = errors.New("dry run")
 
@@ -21,6 +25,12 @@ var errDryRun = errors.New("dry run")
 // same work and rolls it back, so what it says is exact.
 func (s *Service) Import(ctx context.Context, scope access.Scope, file *List, opts schema.ImportOptions) (schema.ImportResult, error) {
 	result := schema.ImportResult{ProjectID: scope.ProjectID, SearchID: scope.SearchID, DryRun: opts.DryRun}
+	select {
+	case s.importing <- struct{}{}:
+		defer func() { <-s.importing }()
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
 	list, err := parseList(ctx, file, opts)
 	if err != nil {
 		return result, Refusal(err)

@@ -32,14 +32,22 @@ func hash(text string) uint64 {
 	return maphash.String(identitySeed, text) | 1
 }
 
+// customIDKey makes one id of 12 and 12.0, which is how pandas and some spreadsheets save it.
+func customIDKey(id string) string {
+	if whole, found := strings.CutSuffix(id, ".0"); found && whole != "" && strings.Trim(whole, "0123456789") == "" {
+		return whole
+	}
+	return id
+}
+
 func identityOf(r *studylist.Record) identity {
-	i := identity{id: r.ID, line: r.Line, customID: hash(r.CustomID), doi: hash(strings.ToLower(r.DOI)), year: uint64(r.Year)}
+	i := identity{id: r.ID, line: r.Line, customID: hash(customIDKey(r.CustomID)), doi: hash(strings.ToLower(r.DOI)), year: uint64(r.Year)}
 	if i.id == uuid.Nil && len(r.CustomID) == 36 { // a column called "id" can hold either kind
 		if id, err := uuid.Parse(r.CustomID); err == nil {
 			i.id = id
 		}
 	}
-	if title := suggest.Letters(r.Title); title != "notitle" && title != "untitled" {
+	if title := suggest.TitleLetters(r.Title); title != "notitle" && title != "untitled" {
 		i.title = hash(title)
 	}
 	if len(r.Authors) > 0 {

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db/dbtest"
 	"github.com/intake/intake/internal/studylist"
 )
 
@@ -46,19 +48,21 @@ func TestARecordUpdatesTheStudyThatItIs(t *testing.T) {
 		before, after string
 		want          counts
 	}{
-		"by custom id":                {"a,,Oak,2001,,", "a,,Oaks,2002,,", counts{0, 1, 0}},
-		"by DOI, in any spelling":     {",10.5555/A,Oak,2001,,", ",https://doi.org/10.5555/a,Oaks,,,", counts{0, 1, 0}},
-		"by title and year":           {",,Érable: a study,2001,,", ",10.5555/a,ERABLE - A STUDY.,2001,,", counts{0, 1, 0}},
-		"by title where one is bare":  {",,Oak,,,", ",,Oak,2001,,", counts{0, 1, 0}},
-		"by path where that is all":   {",,,,,a.pdf\n,,No Title,,,b.pdf", ",,No Title,,,c.pdf\n,,,,,a.pdf", counts{1, 0, 1}},
-		"with a corrected DOI":        {",10.5555/a,Oak,2001,Alder A,", ",10.5555/b,Oak,2001,\"Alder, A.\",", counts{0, 1, 0}},
-		"empty cells erase nothing":   {"a,10.5555/a,Oak,2001,Alder,a.pdf", "a,,,,,", counts{0, 0, 1}},
-		"not in another year":         {",,Oak,2001,,", ",,Oak,2002,,", counts{1, 0, 0}},
-		"not a namesake":              {",10.5555/a,Editorial,2001,Alder,", ",10.5555/b,Editorial,2001,Birch,", counts{1, 0, 0}},
-		"not by a DOI that is none":   {",N/A,Oak,,,", ",N/A,Ash,,,", counts{1, 0, 0}},
-		"twins stay two":              {",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", ",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", counts{1, 0, 2}},
-		"a shared DOI, in any order":  {",10.5555/a,Oak,,,\n,10.5555/a,Ash,,,", ",10.5555/a,Elm,,,\n,10.5555/a,Ash,,,\n,10.5555/a,Oak,,,", counts{1, 0, 2}},
-		"a shared title in any order": {",,Oak,2001,Alder,\n,,Oak,2001,Birch,", ",,Oak,2001,Birch,\n,,Oak,2001,Alder,", counts{0, 0, 2}},
+		"by custom id":                   {"a,,Oak,2001,,", "a,,Oaks,2002,,", counts{0, 1, 0}},
+		"by custom id, saved as a float": {"12,,Oak,2001,,", "12.0,,,2001.0,,", counts{0, 0, 1}},
+		"by DOI, in any spelling":        {",10.5555/A,Oak,2001,,", ",https://doi.org/10.5555/a,Oaks,,,", counts{0, 1, 0}},
+		"by title and year":              {",,Érable: a study,2001,,", ",10.5555/a,ERABLE - A STUDY.,2001,,", counts{0, 1, 0}},
+		"by title, whatever its markup":  {",,Growth of <i>Salix</i>,2001,,", ",,Growth of Salix,2001,,", counts{0, 1, 0}},
+		"by title where one is bare":     {",,Oak,,,", ",,Oak,2001,,", counts{0, 1, 0}},
+		"by path where that is all":      {",,,,,a.pdf\n,,No Title,,,b.pdf", ",,No Title,,,c.pdf\n,,,,,a.pdf", counts{1, 0, 1}},
+		"with a corrected DOI":           {",10.5555/a,Oak,2001,Alder A,", ",10.5555/b,Oak,2001,\"Alder, A.\",", counts{0, 1, 0}},
+		"empty cells erase nothing":      {"a,10.5555/a,Oak,2001,Alder,a.pdf", "a,,,,,", counts{0, 0, 1}},
+		"not in another year":            {",,Oak,2001,,", ",,Oak,2002,,", counts{1, 0, 0}},
+		"not a namesake":                 {",10.5555/a,Editorial,2001,Alder,", ",10.5555/b,Editorial,2001,Birch,", counts{1, 0, 0}},
+		"not by a DOI that is none":      {",N/A,Oak,,,", ",N/A,Ash,,,", counts{1, 0, 0}},
+		"twins stay two":                 {",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", ",10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,\n,10.5555/a,Oak,2001,,", counts{1, 0, 2}},
+		"a shared DOI, in any order":     {",10.5555/a,Oak,,,\n,10.5555/a,Ash,,,", ",10.5555/a,Elm,,,\n,10.5555/a,Ash,,,\n,10.5555/a,Oak,,,", counts{1, 0, 2}},
+		"a shared title in any order":    {",,Oak,2001,Alder,\n,,Oak,2001,Birch,", ",,Oak,2001,Birch,\n,,Oak,2001,Alder,", counts{0, 0, 2}},
 	} {
 		r := first.another()
 		r.imports(header + c.before)
@@ -87,6 +91,24 @@ func TestASheetOfIdsAndPathsAddsPaths(t *testing.T) {
 		got = append(got, s.CustomID+" "+s.Title+" "+strings.Join(s.PDFPaths, "|"))
 	}
 	assert.Equal(t, []string{"a Oak oak.pdf|oak 2.pdf", "b Ash ash.pdf|ash 2.pdf", " Elm elm.pdf"}, got)
+}
+
+func TestRowsOfASheetThatShareADOIButNotAnIdStayDistinct(t *testing.T) {
+	first := start(t)
+	const sheet = "CustomId,DOI,Path\na,10.5555/x,a.pdf\nb,10.5555/x,b.pdf\na,10.5555/x,a2.pdf"
+	for _, before := range []string{"", "DOI,Title\n10.5555/x,Oak", "CustomId,DOI,Title\nb,10.5555/x,Oak"} {
+		r := first.another()
+		if before != "" {
+			r.imports(before)
+		}
+		r.imports(sheet)
+		assert.Equal(t, counts{0, 0, 3}, r.imports(sheet), before)
+		var got []string
+		for _, s := range r.studies() {
+			got = append(got, s.CustomID+" "+strings.Join(s.PDFPaths, "|"))
+		}
+		assert.ElementsMatch(t, []string{"a a.pdf|a2.pdf", "b b.pdf"}, got, before)
+	}
 }
 
 func TestARefusedListOrADryRunChangesNothing(t *testing.T) {
@@ -141,6 +163,32 @@ func TestImportsAtOnceMakeNoDuplicates(t *testing.T) {
 	var export strings.Builder
 	require.NoError(t, r.ExportStudies(t.Context(), r.ref, schema.StudyFilter{}, schema.ExportCSV, &export))
 	assert.Equal(t, counts{0, 0, 6000}, r.imports(export.String()))
+}
+
+func TestImportsThatWaitDoNotTakeAllOfTheServersConnections(t *testing.T) {
+	const imports = 24
+	r := start(t)
+	holder, err := r.stack.Database.Owner.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = holder.Exec(t.Context(), `SELECT FROM searches FOR NO KEY UPDATE`)
+	require.NoError(t, err)
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	defer func() { assert.NoError(t, holder.Rollback(t.Context())) }()
+	for range imports {
+		waiting.Go(func() {
+			_, err := r.tryImport("Title\nOak")
+			assert.NoError(t, err)
+		})
+	}
+	blocked := func() int {
+		return dbtest.Column[int](t, r.stack.Database, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)[0]
+	}
+	require.Eventually(t, func() bool { return blocked() >= 4 }, time.Minute, 10*time.Millisecond)
+	for range imports { // each a round trip, which gives the rest time to pile up
+		require.Equal(t, 4, blocked())
+		assert.Empty(t, r.studies())
+	}
 }
 
 func TestTheListOfMissingPDFsHasDOILinksAndNoFormulas(t *testing.T) {

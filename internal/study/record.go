@@ -80,7 +80,7 @@ func (m *merger) list(field *[]string, values []string) {
 // study's, unless addPaths is set.
 func merge(study, record *studylist.Record, addPaths bool) bool {
 	m := &merger{}
-	if !strings.EqualFold(record.CustomID, study.ID.String()) {
+	if !strings.EqualFold(record.CustomID, study.ID.String()) && customIDKey(record.CustomID) != customIDKey(study.CustomID) {
 		mergeValue(m, &study.CustomID, record.CustomID)
 	}
 	if !strings.EqualFold(record.DOI, study.DOI) {

@@ -8,7 +8,11 @@ import "github.com/intake/intake/db"
 type Service struct {
 	db    *db.DB
 	links Links
+	// importing holds a token for each import that is under way.
+	importing chan struct{}
 }
 
 // New returns the service on d.
-func New(d *db.DB, links Links) *Service { return &Service{db: d, links: links} }
+func New(d *db.DB, links Links) *Service {
+	return &Service{db: d, links: links, importing: make(chan struct{}, importsAtOnce)}
+}

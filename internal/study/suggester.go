@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
@@ -55,12 +56,13 @@ type Suggester struct {
 	db     *db.DB
 	folder string
 	reader *pdftext.Reader
+	turn   time.Duration
 }
 
 // NewSuggester returns a Suggester for the output folder, which is "" on a server
-// that doesn't have it mounted.
-func NewSuggester(d *db.DB, outputFolder string, reader *pdftext.Reader) *Suggester {
-	return &Suggester{db: d, folder: outputFolder, reader: reader}
+// that doesn't have it mounted. It reads one search's files for turn at a time.
+func NewSuggester(d *db.DB, outputFolder string, reader *pdftext.Reader, turn time.Duration) *Suggester {
+	return &Suggester{db: d, folder: outputFolder, reader: reader, turn: turn}
 }
 
 // suggestRun is one turn at renewing a search's suggestions.

@@ -10,8 +10,11 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/client"
+	"github.com/intake/intake/db/dbtest"
 	"github.com/intake/intake/internal/pathkey"
 	"github.com/intake/intake/internal/samplepdf"
+	"github.com/intake/intake/internal/server"
+	"github.com/intake/intake/internal/server/servertest"
 )
 
 func (r *review) suggestions() []schema.Suggestion {
@@ -115,4 +118,15 @@ func TestReadingWhoseJobWasLostIsTakenUpAgain(t *testing.T) {
 	r.stack.Database.Exec(t, `DELETE FROM suggestions; DELETE FROM first_pages;
 		UPDATE suggestion_runs SET wanted = wanted + 1, touched_at = now() - interval '2 minutes'`)
 	assert.Equal(t, []string{"1.pdf oak doi"}, r.suggested())
+}
+
+func TestReadingGivesWayBetweenTurnsAndKeepsWhatItHasRead(t *testing.T) {
+	t.Parallel()
+	oneFileATurn := func(settings *server.Settings, _ *server.Deployment) { settings.SuggestionTurn = 0 }
+	r := newReview(t, servertest.Start(t, servertest.Options{Configure: oneFileATurn}))
+	r.imports(trees)
+	r.uploads(files{"1.pdf": "DOI: 10.5555/oak", "2.pdf": "Unrelated", "3.pdf": "Ash dieback in hedges"})
+	assert.Equal(t, []string{"1.pdf oak doi", "3.pdf ash title"}, r.suggested())
+	assert.Equal(t, []string{"2 pauses, 0 errors"}, dbtest.Column[string](t, r.stack.Database,
+		`SELECT format('%s pauses, %s errors', metadata->>'snoozes', coalesce(cardinality(errors), 0)) FROM river.river_job WHERE kind = 'study_suggest' ORDER BY id LIMIT 1`))
 }

@@ -59,7 +59,7 @@ func NewIndex(studies []Study) *Index {
 		if doi := strings.ToLower(s.DOI); doi != "" {
 			x.byDOI[doi] = append(x.byDOI[doi], s)
 		}
-		if title := Letters(s.Title); title != "" {
+		if title := TitleLetters(s.Title); title != "" {
 			x.byTitle[title] = append(x.byTitle[title], s)
 		}
 	}
@@ -135,4 +135,4 @@ func allSame(studies []*Study, key func(*Study) string) bool {
 	return !slices.ContainsFunc(studies, func(s *Study) bool { return key(s) != key(studies[0]) })
 }
 
-func titleOf(s *Study) string { return Letters(s.Title) }
+func titleOf(s *Study) string { return TitleLetters(s.Title) }

@@ -29,6 +29,7 @@ var studies = map[string]suggest.Study{
 	"sici":       {Title: "Old reeds", DOI: "10.5555/(SICI)1097(199601)<1::A>2-X"},
 	"no doi":     {Title: "Growth of Salix cuttings in flooded clay"},
 	"longer":     {Title: "Growth of Salix cuttings in flooded clay: ten years on"},
+	"markup":     {Title: `<i>Carex</i> &amp; CO<sub>2</sub> in <span class="nocase">wet</span> meadows`},
 	"summary":    {Title: "Summary", FirstAuthor: "van Ash BC"},
 	"abstract 1": {Title: "Peat depth by radar survey", DOI: "10.5555/supplement"},
 	"abstract 2": {Title: "Peat depth by rod and line", DOI: "10.5555/supplement"},
@@ -69,6 +70,7 @@ func TestAPaperIsKnownByItsOwnDOIOrTitle(t *testing.T) {
 		"Alder et al. Field Notes (2019) 4:12\nTitle: Moss on north walls":         "moss by title",
 		"Growth of Salix cuttings\nin flooded clay\nDOI: 10.9999/unlisted":         "no doi by title",
 		"Growth of Salix cuttings in flooded clay:\nten years on":                  "longer by title",
+		"Carex & CO2 in wet meadows":                                               "markup by title",
 		"Summary\nB. C. van Ash1,2":                                                "summary by title",
 		"Annual report on the state of the dunes\nB. Birch\nPublished in May 2020": "report 20 by title",
 	} {

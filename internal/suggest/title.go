@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,17 @@ var (
 	// runsOn is the start of a line that continues the title above it.
 	runsOn = regexp.MustCompile(`^(\p{Ll}+( \p{Ll}|$)|(a|an|the|and|in|of|on|for|with|to|from|among|at|using) |[:–—-] )`)
 )
+
+// inlineMarkup is what Zotero, Mendeley and Crossref leave in a title.
+var inlineMarkup = regexp.MustCompile(`(?i)</?(i|b|u|em|strong|sub|sup|inf|sc|scp|span|italic|bold)( [a-z-]+=[^<>]*)?>`)
+
+// TitleLetters returns the Letters of a list's title as it would be printed.
+func TitleLetters(title string) string {
+	if strings.ContainsAny(title, "<&") {
+		title = inlineMarkup.ReplaceAllString(html.UnescapeString(title), "")
+	}
+	return Letters(title)
+}
 
 // findHeadings returns the titles on the pages, in order. A title must fill
 // whole lines, so that one that a sentence quotes, or that is only part of a
@@ -84,8 +96,8 @@ func (d *document) opensCitation(i int) bool {
 
 // isDistinctive tells a title from a word that any paper may have as a heading.
 func isDistinctive(title string) bool {
-	size := len(Letters(title))
-	return size >= 24 || size >= 12 && len(strings.Fields(title)) >= 3 && !sectionName.MatchString(Letters(title))
+	size := len(TitleLetters(title))
+	return size >= 24 || size >= 12 && len(strings.Fields(title)) >= 3 && !sectionName.MatchString(TitleLetters(title))
 }
 
 var sectionName = regexp.MustCompile(`^(materialsandmethods|resultsanddiscussion|lettertotheeditor|statementofneed|conflictsofinterest|inthisissue)$`)
