@@ -1,3 +1,5 @@
+//go:build linux
+
 package e2e
 
 import (
@@ -75,7 +77,7 @@ func scanAll(b *testing.B, scanner *clamd.Client, files map[string][]byte) {
 }
 
 // BenchmarkDocumentsMemory reports how far the server's peak resident memory rises
-// while ten PDFs of 100 MiB go through the gate at once. It needs Linux.
+// while ten PDFs of 100 MiB go through the gate at once.
 func BenchmarkDocumentsMemory(b *testing.B) {
 	const count, size = 10, 100<<20 - 4096
 	dir := b.TempDir()
