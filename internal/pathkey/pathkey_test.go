@@ -20,7 +20,7 @@ func TestEveryVectorGetsItsKeyOrProblem(t *testing.T) {
 		Vectors []struct{ Name, Input, Key, Stored, Problem string }
 	}
 	require.NoError(t, json.Unmarshal(data, &file))
-	require.Len(t, file.Vectors, 81)
+	require.Len(t, file.Vectors, 85)
 
 	for _, v := range file.Vectors {
 		t.Run(v.Name, func(t *testing.T) {

@@ -2,6 +2,9 @@
 
 const MAX_PATH_BYTES = 512;
 const MAX_COMPONENT_BYTES = 240;
+// A curly double quote is one byte in a key and three as stored, so the stored path has limits of its own.
+const MAX_STORED_PATH_BYTES = 1024;
+const MAX_STORED_COMPONENT_BYTES = 255;
 
 /** Why a path may not be stored, with what to do about it. */
 export const PATH_ADVICE = {
@@ -18,6 +21,7 @@ export const PATH_ADVICE = {
 export type PathProblem = keyof typeof PATH_ADVICE;
 
 const utf8 = new TextEncoder();
+const isOver = (text: string, limit: number) => utf8.encode(text).length > limit;
 
 /** The form in which two spellings of one path are equal. */
 export function pathKey(path: string): string {
@@ -49,8 +53,9 @@ export function pathProblem(path: string): PathProblem | undefined {
   if (/[<>:"|?*\p{Cc}]/u.test(stored)) return "reserved-character";
   if (components.some((c) => /^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)/.test(c))) return "reserved-name";
   if (components.some((c) => /[. ]$/.test(c))) return "trailing-dot-or-space";
-  if (components.some((c) => utf8.encode(c).length > MAX_COMPONENT_BYTES)) return "component-too-long";
-  if (utf8.encode(key).length > MAX_PATH_BYTES) return "path-too-long";
+  if (components.some((c) => isOver(c, MAX_COMPONENT_BYTES))) return "component-too-long";
+  if (stored.split("/").some((c) => isOver(c, MAX_STORED_COMPONENT_BYTES))) return "component-too-long";
+  if (isOver(key, MAX_PATH_BYTES) || isOver(stored, MAX_STORED_PATH_BYTES)) return "path-too-long";
   if (!key.endsWith(".pdf")) return "not-pdf";
   return undefined;
 }
