@@ -1,13 +1,16 @@
+import { fileURLToPath, URL } from "node:url";
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
+
+const here = fileURLToPath(new URL(".", import.meta.url));
 
 export default defineConfig(
   { ignores: ["dist", "test-results", "src/api/schema.d.ts", "eslint.config.js"] },
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: here } },
     rules: {
       eqeqeq: "error",
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],

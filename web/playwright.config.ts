@@ -3,7 +3,11 @@ import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
 function chromium(): string {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
+  const dirs = (process.env.PATH ?? "").split(delimiter);
+  // The names that scripts/ensure-packages accepts.
+  const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    dirs.map((dir) => join(dir, name)),
+  );
   const found = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!found) throw new Error("chromium is not on PATH: install it, or set CHROMIUM to a Chromium or Chrome binary");
   return found;

@@ -8,5 +8,5 @@ export default defineConfig({
     modulePreload: false,
   },
   worker: { format: "es" },
-  test: { include: ["src/**/*.test.ts"] },
+  test: { include: ["src/**/*.test.ts"], setupFiles: ["src/setup.vitest.ts"] },
 });

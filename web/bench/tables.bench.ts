@@ -18,7 +18,7 @@ async function expectSmooth(name: string, scroller: Locator): Promise<void> {
     }
     return { gaps: times.slice(1).map((at, i) => at - (times[i] ?? at)), drawn: element.querySelectorAll("tr").length };
   });
-  const quantile = (q: number) => gaps.toSorted((a, b) => a - b)[Math.ceil(q * gaps.length) - 1] ?? NaN;
+  const quantile = (q: number) => [...gaps].sort((a, b) => a - b)[Math.ceil(q * gaps.length) - 1] ?? NaN;
   const ms = (q: number) => `${quantile(q).toFixed(0)} ms`;
   console.log(`${name}: frames take ${ms(0.5)} (median), ${ms(0.95)} (95th), ${ms(1)} (worst); ${drawn} rows drawn`);
   expect(quantile(0.95)).toBeLessThanOrEqual(SMOOTH_MS);

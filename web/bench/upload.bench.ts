@@ -28,7 +28,7 @@ async function timed(search: Search, start: () => Promise<unknown>) {
   return { sent, total };
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+const median = (values: number[]) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 
 test("a 1 GiB folder keeps the heap under 150 MB, and takes at most 1.5 times as long as the command", async ({
   page,

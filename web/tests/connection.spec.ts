@@ -37,7 +37,7 @@ test("when the network drops, the same part is signed and sent again", async ({ 
   await search.open();
   await search.upload(folderOfParts(2));
   expect(await search.agreesOn("complete")).toMatchObject({ counts: { copied: 1 } });
-  expect(sent.toSorted()).toEqual([1, 2, 2]);
+  expect(sent.sort()).toEqual([1, 2, 2]);
 });
 
 test("when only the acknowledgement is lost, the part is not sent again", async ({ page, search }) => {

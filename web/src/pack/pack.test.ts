@@ -1,11 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
-import { crc32 } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
 import { digest, pack } from "./pack";
 import { members, packedSize } from "./zip";
 
 const entry = (path: string, content: BlobPart = "") => ({ path, file: new File([content], path) });
 const sha256 = (content: ArrayBuffer) => createHash("sha256").update(new Uint8Array(content)).digest("hex");
+const crc32 = (content: Buffer) => gzipSync(content, { level: 0 }).subarray(-8).readUInt32LE();
 const ignore = () => undefined;
 
 afterEach(() => vi.unstubAllGlobals());
@@ -17,7 +18,7 @@ test("a folder has the hash that the Go packer's test pins for it", async () => 
 
 test("the size, hash and checksums describe the bytes that are sent, across reads", async () => {
   const large = randomBytes(5 * 2 ** 20 + 1);
-  const entries = [entry("a.pdf", large), entry("empty.pdf"), entry("苔.pdf", "%PDF-")];
+  const entries = [entry("a.pdf", new Uint8Array(large)), entry("empty.pdf"), entry("苔.pdf", "%PDF-")];
   const { zip, sha256: claimed } = await pack(entries, ignore);
   const sent = await zip.arrayBuffer();
   expect(sent.byteLength).toBe(packedSize(entries));
@@ -27,7 +28,7 @@ test("the size, hash and checksums describe the bytes that are sent, across read
 
 test("names are sorted as Go sorts them, by UTF-8 bytes and not by UTF-16 units", () => {
   const sorted = ["B", "a", "a.pdf", "a/b", "\uff5e", "\u{1f600}"];
-  expect(members(sorted.toReversed().map((path) => entry(path))).map(({ path }) => path)).toEqual(sorted);
+  expect(members([...sorted].reverse().map((path) => entry(path))).map(({ path }) => path)).toEqual(sorted);
 });
 
 test("a file that can no longer be read is named", async () => {
@@ -37,7 +38,7 @@ test("a file that can no longer be read is named", async () => {
 });
 
 test("a part has the same hash on a page that lacks the browser's own SHA-256", async () => {
-  const part = new Blob([randomBytes(70_000)]);
+  const part = new Blob([new Uint8Array(randomBytes(70_000))]);
   const expected = sha256(await part.arrayBuffer());
   expect(await digest(part)).toBe(expected);
   vi.stubGlobal("crypto", {});

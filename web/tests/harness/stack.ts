@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
+import { fileURLToPath } from "node:url";
 
-export const REPOSITORY = join(import.meta.dirname, "../../..");
+export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
 export const BINARY = join(REPOSITORY, "bin/intake");
 
 /** The one thing that the tests' scanner takes for malware. */
@@ -45,11 +45,12 @@ export async function startStack(flags: string): Promise<Stack> {
     exited.then(() => reject(new Error(`intake up exited:\n${output}`)), reject);
   });
 
-  const env = parseEnv(readFileSync(join(data, "client.env"), "utf8")) as Record<"INTAKE_URL" | "INTAKE_TOKEN", string>;
+  const env = readFileSync(join(data, "client.env"), "utf8");
+  const setting = (name: string) => new RegExp(`^${name}=(.*)$`, "m").exec(env)?.[1] ?? "";
   const stop = async () => {
     child.kill("SIGINT");
     await exited;
     rmSync(root, { recursive: true });
   };
-  return { url: env.INTAKE_URL, token: env.INTAKE_TOKEN, signInLink, data, stop };
+  return { url: setting("INTAKE_URL"), token: setting("INTAKE_TOKEN"), signInLink, data, stop };
 }
