@@ -157,7 +157,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/client/**"
-            - "**/internal/{pathkey,match,wire,archive,studylist,bagit,pdfsniff,samplepdf,pdftext,suggest}/**"
+            - "**/internal/{pathkey,match,wire,archive,studylist,bagit,pdfsniff,samplepdf,pdftext,suggest,xmlguard}/**"
             - "!$test"
           allow:
             - github.com/intake/intake/api/schema
@@ -171,13 +171,14 @@ linters:
             - github.com/intake/intake/internal/studylist
             - github.com/intake/intake/internal/suggest
             - github.com/intake/intake/internal/wire
+            - github.com/intake/intake/internal/xmlguard
           deny:
             - { pkg: github.com/intake/intake, desc: only api/schema and the pure packages may be imported here }
             - { pkg: github.com/jackc/pgx, desc: no database here }
             - { pkg: github.com/aws, desc: no cloud credentials here }
         pure:
           list-mode: lax
-          files: ["**/internal/{pathkey,match,wire,archive,studylist,bagit,pdfsniff,samplepdf,pdftext,suggest}/**", "!$test"]
+          files: ["**/internal/{pathkey,match,wire,archive,studylist,bagit,pdfsniff,samplepdf,pdftext,suggest,xmlguard}/**", "!$test"]
           deny:
             - { pkg: net$, desc: pure packages have no network }
             - { pkg: net/http, desc: pure packages have no network }

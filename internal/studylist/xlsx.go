@@ -1,24 +1,26 @@
 package studylist
 
 import (
-	"archive/zip"
-	"encoding/xml"
 	"errors"
 	"io"
 	"path"
 	"strings"
+
+	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/xmlguard"
 )
 
 const (
 	maxIndexBytes = 16 << 20 // a part that is decoded whole, such as the list of sheets
 	maxSheets     = 256
+	maxParts      = 100_000
 )
 
 // workbook is an open XLSX file. It is read here, not through a spreadsheet
 // library, so that memory follows the text rather than the unpacked size, and so
 // that a broken sheet is an error rather than a shorter list.
 type workbook struct {
-	parts      map[string]*zip.File
+	parts      map[string]*archive.Entry
 	sheets     []sheet // the visible ones
 	strings    stringTable
 	dateStyles map[string]bool
@@ -78,17 +80,15 @@ func (w *workbook) findList(wanted string) (found sheet, best header, err error)
 }
 
 func openWorkbook(file io.ReaderAt, size int64) (*workbook, error) {
-	archive, err := zip.NewReader(file, size)
-	if err != nil {
+	zip, err := archive.OpenZip(file, size, archive.Limits{Entries: maxParts, TotalBytes: MaxUnpackedBytes, EntryBytes: MaxUnpackedBytes})
+	if _, past := errors.AsType[*archive.LimitError](err); past {
+		return nil, tooLarge(0, "the workbook unpacks to more than %d MiB or %d parts: save the list as CSV, or split it", MaxUnpackedBytes>>20, maxParts)
+	} else if err != nil {
 		return nil, damaged(err)
 	}
-	w := &workbook{parts: map[string]*zip.File{}}
-	var unpacked uint64 // archive/zip refuses a part that is longer than it claims
-	for _, part := range archive.File {
-		if unpacked += min(part.UncompressedSize64, MaxUnpackedBytes+1); unpacked > MaxUnpackedBytes {
-			return nil, tooLarge(0, "the workbook unpacks to more than %d MiB: save the list as CSV, or split it", MaxUnpackedBytes>>20)
-		}
-		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	w := &workbook{parts: map[string]*archive.Entry{}}
+	for _, part := range zip.Entries {
+		w.parts[strings.ToLower(part.Name)] = part
 	}
 	if w.parts["xl/workbook.xml"] == nil {
 		return nil, Refuse(0, "this is a ZIP file but not an .xlsx workbook: save the list as .xlsx or CSV, or unpack it first")
@@ -147,7 +147,7 @@ func (w *workbook) readIndex() error {
 
 // partReader is one part's XML. Its owner renews the allowance of bytes as it goes.
 type partReader struct {
-	*xml.Decoder
+	*xmlguard.Decoder
 	allowance *io.LimitedReader
 }
 
@@ -162,7 +162,7 @@ func (w *workbook) open(name string, allowance int64) (*partReader, error) {
 		return nil, damaged(err)
 	}
 	limited := &io.LimitedReader{R: content, N: allowance}
-	return &partReader{xml.NewDecoder(limited), limited}, nil
+	return &partReader{xmlguard.NewDecoder(limited, nil), limited}, nil
 }
 
 // fault words an error that came from the decoder.

@@ -64,22 +64,16 @@ func (w *workbook) readStrings(name string) error {
 // seek moves past the start of the next element of that name, with the allowance
 // renewed. What it passes over can be long, such as a hyperlink for every row.
 func (p *partReader) seek(name string) (xml.StartElement, error) {
-	for depth := 0; depth <= maxXMLDepth; {
+	for {
 		token, err := p.Token()
 		if err != nil {
 			return xml.StartElement{}, err
 		}
 		p.allowance.N = maxRowXMLBytes
-		switch token := token.(type) {
-		case xml.StartElement:
-			if depth++; token.Name.Local == name {
-				return token, nil
-			}
-		case xml.EndElement:
-			depth--
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
+			return start, nil
 		}
 	}
-	return xml.StartElement{}, errors.New("its elements are nested too deep")
 }
 
 var characterEscape = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"encoding/xml"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/bagit/checksums"
+	"github.com/intake/intake/internal/xmlguard"
 )
 
 // maxDescriptionBytes bounds an XML or JSON file that a check has to parse.
@@ -20,14 +20,12 @@ const maxDescriptionBytes = 64 << 20
 
 // DecodeXML reads a document, in the encoding that it declares, into value.
 func DecodeXML(r io.Reader, value any) error {
-	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+	return xmlguard.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") { // its byte-order mark has seen to it
 			return input, nil
 		}
 		return charset.NewReaderLabel(label, input)
-	}
-	return decoder.Decode(value)
+	}).Decode(value)
 }
 
 // parse decodes a listed file. If that is missing or malformed, it enters the problem and returns false.
