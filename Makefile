@@ -45,6 +45,21 @@ test-go:
 test-web:
 	$(MAKE) -C web check
 
+.PHONY: timing-gate fuzz
+timing-gate:
+	@scripts/ensure-packages postgresql clamd rabbitmq
+	go test -count=1 -tags timing -run '^TestTiming' -parallel 4 -timeout 1h -v ./e2e
+
+# Go fuzzes one target at a time, and by default may spend a minute shrinking each input that it keeps.
+FUZZTIME ?= 2m
+fuzz:
+	@for file in $$(go list -f '{{.Dir}}/fuzz_test.go' $(PKG)); do \
+		for target in $$(grep -s -o '^func Fuzz[A-Za-z0-9]*' "$$file" | cut -c6-); do \
+			echo "$$target"; \
+			go -C "$$(dirname "$$file")" test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x $(FUZZFLAGS) || exit; \
+		done; \
+	done
+
 run-packages:
 	@scripts/ensure-packages postgresql clamd
 

@@ -309,10 +309,3 @@ func TestEveryCutAndEveryFlippedByteGivesATypedError(t *testing.T) {
 		}
 	}
 }
-
-func FuzzZip(f *testing.F) {
-	for _, name := range []string{"zip64.zip", "deflate64.zip", "odd.zip", "streamed.zip"} {
-		f.Add(fixture(f, name))
-	}
-	f.Fuzz(requireSoundOrTypedError)
-}

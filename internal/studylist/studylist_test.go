@@ -245,20 +245,3 @@ func TestAListPastALimitIsRefused(t *testing.T) {
 	_, err := studylist.Read(bytes.NewReader(nil), studylist.MaxBytes+1, studylist.Options{}, nil)
 	assert.ErrorContains(t, err, "larger than 256 MiB")
 }
-
-func FuzzReadGivesRecordsOrAFault(f *testing.F) {
-	for _, name := range []string{"zotero.csv", "untidy.ris", "mendeley.xml", "mendeley.bib", "jabref.bib"} {
-		content, err := os.ReadFile("testdata/" + name)
-		require.NoError(f, err)
-		f.Add(string(content))
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		records, _, err := read(content, studylist.Options{})
-		if err != nil {
-			var fault *studylist.Error
-			require.ErrorAs(t, err, &fault)
-			return
-		}
-		requireRoundTrip(t, records)
-	})
-}
