@@ -8,12 +8,15 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/intake/intake/api/internal/body"
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/quota"
 	"github.com/intake/intake/internal/tracing"
 )
 
@@ -23,15 +26,20 @@ type Options struct {
 	Info   schema.Info
 	// PublicURL is the address by which users reach the server.
 	PublicURL *url.URL
-	Log       *slog.Logger
+	// TrustedProxies are believed about where a request came from.
+	TrustedProxies []Network
+	Log            *slog.Logger
 }
 
 // API routes requests. New gives it the routes for access; the Mount methods add the rest.
 type API struct {
 	Options
-	huma    huma.API
-	router  *router
-	checks  []check
+	huma   huma.API
+	router *router
+	checks []check
+
+	largeBodies, streams *quota.PerUser
+
 	closing context.Context
 	// Close ends the event streams, which would otherwise hold up a shutdown.
 	Close context.CancelFunc
@@ -39,7 +47,7 @@ type API struct {
 
 // New returns an API with its access, health and documentation routes.
 func New(options Options) *API {
-	a := &API{Options: options, router: newRouter()}
+	a := &API{Options: options, router: newRouter(), largeBodies: quota.New(largeBodiesPerUser), streams: quota.New(streamsPerUser)}
 	a.closing, a.Close = context.WithCancel(context.Background()) //nolint:gosec // the server calls Close
 
 	config := huma.DefaultConfig("intake", "1")
@@ -61,7 +69,12 @@ func New(options Options) *API {
 }
 
 // Handle adds a route that is outside the OpenAPI document. It does its own authentication.
-func (a *API) Handle(pattern string, handler http.Handler) { a.router.first.Handle(pattern, handler) }
+func (a *API) Handle(pattern string, handler http.Handler) {
+	a.router.HandleFunc(pattern, handler.ServeHTTP)
+}
+
+// Patterns lists every route mounted so far, in the OpenAPI document or not.
+func (a *API) Patterns() []string { return a.router.patterns }
 
 // OpenAPI returns the document of the routes mounted so far.
 func (a *API) OpenAPI() *huma.OpenAPI { return a.huma.OpenAPI() }
@@ -73,14 +86,19 @@ func (a *API) Handler() http.Handler {
 	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, schema.Refuse(schema.CodeForbidden, "another site's page sent this request: use intake's own page, or a token"))
 	}))
-	routes := protection.Handler(a.router)
+	routes, signIns := protection.Handler(a.router), access.NewThrottle(a.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			// net/http waits for a body that no handler has read before it sends the answer.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(body.Silence))
+		}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		if strings.HasPrefix(r.URL.Path, "/api/") {
 			w.Header().Set("Cache-Control", "no-store")
 		}
-		routes.ServeHTTP(w, r.WithContext(tracing.Continue(r.Context(), r.Header.Get(tracing.Header))))
+		ctx := signIns.From(r.Context(), clientAddress(r, a.TrustedProxies))
+		routes.ServeHTTP(w, r.WithContext(tracing.Continue(ctx, r.Header.Get(tracing.Header))))
 	})
 }
 
@@ -88,10 +106,11 @@ func (a *API) Handler() http.Handler {
 // and bulkPdfUpload/{u}/report: they would both match bulkPdfUpload/uploads/report.
 type router struct {
 	first, second *http.ServeMux
+	patterns      []string
 }
 
 func newRouter() *router {
-	r := &router{http.NewServeMux(), http.NewServeMux()}
+	r := &router{first: http.NewServeMux(), second: http.NewServeMux()}
 	r.first.Handle("/api/", r.second)
 	r.second.HandleFunc("/", func(w http.ResponseWriter, req *http.Request) {
 		writeProblem(w, schema.Refuse(schema.CodeNotFound, "there is no such route for %s: see /api/docs", req.Method))
@@ -100,6 +119,7 @@ func newRouter() *router {
 }
 
 func (r *router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r.patterns = append(r.patterns, pattern)
 	if strings.HasSuffix(pattern, reportPath) {
 		r.second.HandleFunc(pattern, handler)
 	} else {

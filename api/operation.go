@@ -5,11 +5,11 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/intake/intake/api/internal/body"
 	"github.com/intake/intake/internal/access"
 )
 
@@ -18,8 +18,6 @@ const (
 	inProject = "/api/projects/{p}"
 	inSearch  = inProject + "/searches/{s}"
 )
-
-const bodyTimeout = time.Minute
 
 // public is the policy of an operation that needs no credential.
 var public = access.Policy{Name: "Public"}
@@ -71,10 +69,12 @@ func perform[I any](g group, op operation, handle func(context.Context, access.S
 // The caller is admitted before the body is read.
 func register[I, O any](g group, op operation, handle handler[I, *O]) {
 	method, path, _ := strings.Cut(op.route, " ")
+	limit := cmp.Or(op.maxBody, body.Max)
 	described := huma.Operation{
 		OperationID: op.id, Method: method, Path: path, Summary: op.summary, Tags: []string{g.tag},
-		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, BodyReadTimeout: bodyTimeout,
-		Extensions: map[string]any{"x-policy": op.policy.Name},
+		DefaultStatus: op.status, BodyReadTimeout: body.Silence,
+		MaxBodyBytes: limit + 1, // Huma refuses a body of exactly that length
+		Extensions:   map[string]any{"x-policy": op.policy.Name},
 	}
 	for _, id := range [][2]string{{"p", "The project's id."}, {"s", "The search's id."}} {
 		if strings.Contains(path, "{"+id[0]+"}") {
@@ -87,6 +87,7 @@ func register[I, O any](g group, op operation, handle handler[I, *O]) {
 		described.Security = []map[string][]string{{"token": {}}, {"session": {}}}
 		described.Middlewares = huma.Middlewares{g.admitting(op.policy)}
 	}
+	described.Middlewares = append(described.Middlewares, g.guardJSON(limit))
 	if op.adjust != nil {
 		op.adjust(&described)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -26,8 +27,11 @@ func humaProblem(status int, message string, causes ...error) huma.StatusError {
 	const mostCauses = 5
 	var said []string
 	for _, cause := range causes[:min(len(causes), mostCauses)] {
+		if problem, ok := errors.AsType[*schema.Problem](cause); ok { // from the body's guard
+			return problem
+		}
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-			said = append(said, detail.Location+": "+detail.Message)
+			said = append(said, fmt.Sprintf("%.200s: %.300s", detail.Location, detail.Message))
 		}
 	}
 	if len(said) > 0 {

@@ -10,6 +10,9 @@ import (
 	"github.com/intake/intake/internal/access"
 )
 
+// maxSignInBody is small because anyone may send one.
+const maxSignInBody = 4 << 10
+
 type withCookie struct {
 	Cookie http.Cookie `header:"Set-Cookie"`
 }
@@ -22,7 +25,7 @@ func (a *API) mountSession() {
 			return a.Access.Me(ctx, scope.Caller)
 		})
 
-	register(g, operation{id: "sign-in", route: "POST /api/session", policy: public, summary: "Trade an API token for a session cookie"},
+	register(g, operation{id: "sign-in", route: "POST /api/session", policy: public, maxBody: maxSignInBody, summary: "Trade an API token for a session cookie"},
 		func(ctx context.Context, _ access.Scope, in *withBody[schema.SignIn]) (*withCookie, error) {
 			secret, err := a.Access.SignIn(ctx, strings.TrimSpace(in.Body.Token))
 			return &withCookie{a.cookie(secret)}, err

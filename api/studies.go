@@ -6,12 +6,12 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/google/uuid"
 
+	"github.com/intake/intake/api/internal/body"
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/paging"
@@ -51,6 +51,12 @@ func (a *API) MountStudies(studies *study.Service) {
 
 	answer(g, operation{id: "import-studies", route: "POST " + inStudies + "/import", policy: access.DesignProject, summary: "Import a study list", adjust: takesList},
 		func(ctx context.Context, scope access.Scope, in *importInput) (schema.ImportResult, error) {
+			// It takes a place whatever its size, since a small workbook can unpack to a large one.
+			release, err := a.largeBodies.Await(ctx, scope.UserID)
+			if err != nil {
+				return schema.ImportResult{}, err
+			}
+			defer release()
 			list, err := in.receive()
 			if err != nil {
 				return schema.ImportResult{}, err
@@ -98,13 +104,13 @@ func (a *API) MountStudies(studies *study.Service) {
 type importInput struct {
 	schema.ImportOptions
 	request *http.Request
-	control *http.ResponseController
+	content io.Reader
 }
 
 // Resolve is how Huma hands over the request.
 func (in *importInput) Resolve(ctx huma.Context) []error {
 	r, w := humago.Unwrap(ctx)
-	in.request, in.control = r, http.NewResponseController(w)
+	in.request, in.content = r, body.Patient(w, r)
 	return nil
 }
 
@@ -115,15 +121,7 @@ func (in *importInput) receive() (*study.List, error) {
 	if kind, _, _ := mime.ParseMediaType(in.request.Header.Get("Content-Type")); kind == "multipart/form-data" {
 		return nil, schema.Refuse(schema.CodeBadRequest, "send the list itself as the body, not as a form: with curl, --data-binary @FILE")
 	}
-	// A deadline that was left set would cancel the request while the import runs.
-	defer func() { _ = in.control.SetReadDeadline(time.Time{}) }()
-	return study.ReceiveList(in)
-}
-
-// Read gives a sender as long as it needs, provided that it keeps sending.
-func (in *importInput) Read(p []byte) (int, error) {
-	_ = in.control.SetReadDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
-	return in.request.Body.Read(p)
+	return study.ReceiveList(in.content)
 }
 
 func takesList(op *huma.Operation) {

@@ -48,7 +48,7 @@ func (a *API) MountTransfers(transfers *transfer.Service) {
 	mountTransferActions(g, transfers)
 
 	foreign := &archivematica.Router{
-		Access: a.Access, Transfers: transfers, Explain: a.problemFor,
+		Access: a.Access, Transfers: transfers, Explain: a.problemFor, LargeBodies: a.largeBodies,
 		Routes: append(archivematica.Routes(transfers), sword.Routes(transfers, a.PublicURL)...),
 	}
 	for _, prefix := range archivematica.Prefixes {
@@ -59,7 +59,9 @@ func (a *API) MountTransfers(transfers *transfer.Service) {
 
 func mountSubmissions(g group, transfers *transfer.Service) {
 	answer(g, operation{id: "get-transfer-options", route: "GET /api/transfers/options", policy: access.Edit, summary: "Get the types and processing configurations on offer"},
-		func(context.Context, access.Scope, *noInput) (schema.TransferOptions, error) { return transfers.Options(), nil })
+		func(context.Context, access.Scope, *noInput) (schema.TransferOptions, error) {
+			return transfers.Options(), nil
+		})
 
 	answer(g, operation{id: "submit-transfer", route: "POST /api/transfers", policy: access.Edit, status: http.StatusAccepted, summary: "Submit a folder or an archive in a location"},
 		func(ctx context.Context, scope access.Scope, in *submissionInput) (schema.Transfer, error) {

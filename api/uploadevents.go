@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/upload"
 )
@@ -22,7 +23,12 @@ func mountUploadEvents(g group, uploads *upload.Service) {
 		id: "follow-uploads", route: "GET " + inSearch + "/events", policy: access.ReadProject, summary: "Follow a search's uploads as server-sent events",
 		adjust: streams("text/event-stream", "Events named upload, each with a snapshot: the latest upload at once, then every change. Poll as well, since a stream can break."),
 	}, func(_ context.Context, scope access.Scope, _ *noInput) (*huma.StreamResponse, error) {
+		release, ok := g.streams.Take(scope.UserID)
+		if !ok {
+			return nil, schema.Refuse(schema.CodeTooManyRequests, "you have %d event streams open, which is the limit: close some, or poll", streamsPerUser)
+		}
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			defer release()
 			feed := uploads.Follow(scope)
 			defer feed.Close()
 			r, w := humago.Unwrap(ctx)

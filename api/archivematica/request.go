@@ -4,28 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"io"
 	"mime"
 	"mime/multipart"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/intake/intake/api/internal/body"
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
-	"github.com/intake/intake/internal/archive"
+	"github.com/intake/intake/internal/quota"
 	"github.com/intake/intake/internal/transfer"
-)
-
-const (
-	maxBody = 1 << 20
-	// bodySilence is how long a sender may keep still in the middle of a body.
-	bodySilence = time.Minute
 )
 
 var errBadKey = schema.Refuse(schema.CodeUnauthenticated, "API key not valid.")
@@ -39,7 +32,9 @@ type Request struct {
 	RawID string
 	ID    uuid.UUID
 
-	form url.Values
+	form        url.Values
+	largeBodies *quota.PerUser
+	release     func() // gives back the place that its body took
 }
 
 func parseID(text string) uuid.UUID {
@@ -50,13 +45,21 @@ func parseID(text string) uuid.UUID {
 	return id
 }
 
-// admit finds the caller. A form that can't be read is reported only to one who has a key.
+// admit finds the caller, and reads the form of a route that takes one. Where the key
+// may be in that form, a stranger's has to be read too, and so only a small one is.
 func (rt *Router) admit(route Route, r *Request) error {
-	var formErr error
-	if route.Form {
-		r.form, formErr = r.readForm()
-	}
 	user, key := r.credentials(route.Dialect.Basic)
+	keyInForm := route.Form && (user == "" || key == "")
+	var formErr error // reported only to one who has a key
+	if keyInForm {
+		content, err := io.ReadAll(r.Stream(quota.SmallBody))
+		if schema.CodeOf(err) == schema.CodeBodyTooLarge {
+			return schema.Refuse(schema.CodeBodyTooLarge, "%s for a form that holds the key: send it in the header Authorization: ApiKey USER:KEY", err)
+		}
+		r.form, formErr = r.parseForm(content)
+		formErr = cmp.Or(err, formErr)
+		user, key = r.credentials(route.Dialect.Basic)
+	}
 	caller, err := rt.Access.Authenticate(r.Context(), access.APIToken, key)
 	if schema.CodeOf(err) == schema.CodeUnauthenticated || err == nil && !strings.EqualFold(user, caller.Name) {
 		return errBadKey
@@ -65,7 +68,14 @@ func (rt *Router) admit(route Route, r *Request) error {
 	}
 	r.Actor = caller.Actor
 	_, err = rt.Access.Authorize(r.Context(), caller, access.Target{}, access.Edit)
-	return cmp.Or(err, rt.Transfers.Enabled(), formErr)
+	if err = cmp.Or(err, rt.Transfers.Enabled(), formErr); err != nil || !route.Form || keyInForm {
+		return err
+	}
+	content, err := r.ReadBody(body.Max)
+	if err == nil {
+		r.form, err = r.parseForm(content)
+	}
+	return err
 }
 
 func (r *Request) credentials(basic bool) (user, key string) {
@@ -80,21 +90,17 @@ func (r *Request) credentials(basic bool) (user, key string) {
 	return cmp.Or(query.Get("username"), r.form.Get("username")), cmp.Or(query.Get("api_key"), r.form.Get("api_key"))
 }
 
-// readForm takes any body that isn't multipart to be URL-encoded, whatever type it declares.
-func (r *Request) readForm() (url.Values, error) {
-	body, err := r.ReadBody(maxBody)
-	if err != nil {
-		return nil, err
-	}
+// parseForm takes any body that isn't multipart to be URL-encoded, whatever type it declares.
+func (r *Request) parseForm(content []byte) (url.Values, error) {
 	if kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "multipart/form-data" {
-		form, err := multipart.NewReader(bytes.NewReader(body), parameters["boundary"]).ReadForm(maxBody)
+		form, err := multipart.NewReader(bytes.NewReader(content), parameters["boundary"]).ReadForm(body.Max)
 		if err != nil {
 			return nil, invalid("the multipart form can't be read: %s", err)
 		}
 		return form.Value, nil
 	}
 	// Go refuses a bare semicolon, which to Archivematica is only text.
-	form, err := url.ParseQuery(strings.ReplaceAll(string(body), ";", "%3B"))
+	form, err := url.ParseQuery(strings.ReplaceAll(string(content), ";", "%3B"))
 	if err != nil {
 		return form, invalid("the form can't be read, so URL-encode its values: %s", err)
 	}
@@ -102,36 +108,17 @@ func (r *Request) readForm() (url.Values, error) {
 }
 
 // ReadBody returns a body of at most limit bytes.
-func (r *Request) ReadBody(limit int64) ([]byte, error) { return io.ReadAll(r.Stream(limit)) }
+func (r *Request) ReadBody(limit int64) ([]byte, error) { return r.hold(r.Stream(limit)) }
+
+// hold reads a body into memory. A large one waits its turn among its sender's.
+func (r *Request) hold(content io.Reader) ([]byte, error) {
+	content, r.release = r.largeBodies.Reading(r.Context(), r.Actor.UserID, content)
+	return io.ReadAll(content)
+}
 
 // Stream returns the body. Its errors are problems of the sender's: a body past
 // limit, one that breaks off, and one that stalls.
-func (r *Request) Stream(limit int64) io.Reader {
-	return &patientBody{r: r, body: http.MaxBytesReader(r.W, r.Body, limit), limit: limit}
-}
-
-type patientBody struct {
-	r     *Request
-	body  io.Reader
-	limit int64
-}
-
-func (b *patientBody) Read(p []byte) (n int, err error) {
-	control := http.NewResponseController(b.r.W)
-	_ = control.SetReadDeadline(time.Now().Add(bodySilence)) // only a test's recorder has no deadlines
-	if b.r.ContentLength <= b.limit {
-		n, err = b.body.Read(p)
-	}
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge || b.r.ContentLength > b.limit:
-		return n, schema.Refuse(schema.CodeBodyTooLarge, "the body is larger than the limit of %s", archive.FormatBytes(b.limit))
-	case errors.Is(err, io.EOF):
-		_ = control.SetReadDeadline(time.Time{}) // or it would end a request that waits for a long copy
-	case err != nil:
-		return n, schema.Refuse(schema.CodeBadRequest, "the body broke off: send it again")
-	}
-	return n, err
-}
+func (r *Request) Stream(limit int64) io.Reader { return body.Limited(r.W, r.Request, limit) }
 
 func (r *Request) idempotencyKey(item int) transfer.Key {
 	return transfer.Key{Text: r.Header.Get("Idempotency-Key"), Item: item}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/quota"
 	"github.com/intake/intake/internal/transfer"
 )
 
@@ -50,7 +51,9 @@ type Router struct {
 	Transfers *transfer.Service
 	// Explain decides what a client is told of an error, and logs our own faults.
 	Explain func(ctx context.Context, operation string, err error) *schema.Problem
-	Routes  []Route
+	// LargeBodies are the places that intake's own routes use too.
+	LargeBodies *quota.PerUser
+	Routes      []Route
 }
 
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -61,7 +64,7 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if !ok {
 			continue
 		} else if route.Method == r.Method || route.Method == http.MethodGet && r.Method == http.MethodHead {
-			rt.serve(route, &Request{Request: r, W: w, RawID: id})
+			rt.serve(route, &Request{Request: r, W: w, RawID: id, largeBodies: rt.LargeBodies, release: func() {}})
 			return
 		}
 		allowed, dialect = append(allowed, route.Method), route.Dialect
@@ -89,6 +92,7 @@ func match(pattern, path string) (id string, ok bool) {
 func (rt *Router) serve(route Route, r *Request) {
 	rt.greet(r.W, r.Request, route.Dialect)
 	r.ID = parseID(r.RawID)
+	defer func() { r.release() }()
 	err := rt.admit(route, r)
 	if err == nil {
 		err = route.Handle(r)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/intake/intake/api/internal/body"
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/transfer"
 	"github.com/intake/intake/internal/transfer/content"
@@ -174,11 +175,11 @@ func (h handlers) answerOnceMoved(r *Request, t schema.Transfer, err error, stat
 
 // readJSON returns malformed for a body that isn't a JSON object at all.
 func (r *Request) readJSON(value any, malformed error) error {
-	body, err := r.ReadBody(maxBody)
+	text, err := r.hold(body.JSON(r.W, r.Request, body.Max))
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(body, value)
+	err = json.Unmarshal(text, value)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" && wrong.Field != "path" {
 		return invalid("Parameter %q must be a string.", wrong.Field)
 	} else if err != nil && schema.CodeOf(err) == "" {

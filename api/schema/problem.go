@@ -16,6 +16,7 @@ const (
 	CodeBodyTooLarge    Code = "body-too-large"
 	CodeUnauthenticated Code = "unauthenticated"
 	CodeForbidden       Code = "forbidden"
+	CodeTooManyRequests Code = "too-many-requests"
 	CodeNotFound        Code = "not-found"
 	CodeNameTaken       Code = "name-taken"
 	CodeLastAdmin       Code = "last-admin"
@@ -50,6 +51,7 @@ var statuses = map[Code]int{
 	CodeBodyTooLarge:    http.StatusRequestEntityTooLarge,
 	CodeUnauthenticated: http.StatusUnauthorized,
 	CodeForbidden:       http.StatusForbidden,
+	CodeTooManyRequests: http.StatusTooManyRequests,
 	CodeNotFound:        http.StatusNotFound,
 	CodeFeatureDisabled: http.StatusNotFound,
 	CodeUnavailable:     http.StatusServiceUnavailable,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"time"
 
 	"github.com/intake/intake/api/schema"
@@ -31,15 +32,19 @@ var errUnauthenticated = schema.Refuse(schema.CodeUnauthenticated,
 
 // Authenticate returns the user whom a secret of the given kind belongs to.
 func (s *Service) Authenticate(ctx context.Context, kind Kind, secret string) (Caller, error) {
+	if secret == "" {
+		return Caller{}, errUnauthenticated
+	}
 	hash := hashSecret(secret)
-	orgID, err := s.db.Shared().OrgOfToken(ctx, hash)
+	orgID, err := throttled(ctx, hash, s.db.Shared().OrgOfToken)
 	var row db.AuthenticateRow
 	if err == nil {
 		row, err = db.Get(ctx, s.db, db.System(orgID, "sign-in"), func(tx *db.Tx) (db.AuthenticateRow, error) {
 			return tx.Authenticate(ctx, db.AuthenticateParams{Hash: hash, Kind: string(kind)})
 		})
 	}
-	if db.NoRow(err) {
+	// A browser is told the same either way, so that it always gets to the page where it can sign in.
+	if db.NoRow(err) || kind != APIToken && errors.Is(err, errTooManyGuesses) {
 		return Caller{}, errUnauthenticated
 	} else if err != nil {
 		return Caller{}, err

@@ -28,10 +28,14 @@ const (
 	headerTimeout   = 15 * time.Second
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 5 * time.Second
+
+	maxHeaderBytes = 64 << 10
 )
 
 // Settings are the flags that `serve` and `up` share.
 type Settings struct {
+	TrustedProxies []api.Network `placeholder:"ADDR" help:"The addresses or ranges of your proxies, whose X-Forwarded-For says where failed sign-ins come from."`
+
 	UploadSettings
 	StudySettings
 	DocumentSettings
@@ -95,14 +99,14 @@ func New(ctx context.Context, settings Settings, on Deployment) (*Server, error)
 
 // Routes returns the API of a server that runs on nothing, to be described but not served.
 func Routes() *api.API {
-	return assemble(Settings{}, Deployment{PublicURL: &url.URL{}, Log: slog.New(slog.DiscardHandler)}).api
+	return assemble(Settings{}, Deployment{FilesDir: "files", PublicURL: &url.URL{}, Log: slog.New(slog.DiscardHandler)}).api
 }
 
 // assemble touches nothing outside the process, and its deployment may be empty.
 func assemble(settings Settings, on Deployment) *Server {
 	s := &Server{Deployment: on, settings: settings, access: access.New(on.DB), jobs: jobs.New(on.Log)}
 	s.api = api.New(api.Options{
-		Access: s.access, PublicURL: on.PublicURL, Log: on.Log,
+		Access: s.access, PublicURL: on.PublicURL, TrustedProxies: settings.TrustedProxies, Log: on.Log,
 		Info: schema.Info{Version: on.Version, BulkPDFUpload: settings.BulkPDFUpload, TestSignatures: on.TestSignatures},
 	})
 	s.addStudies()
@@ -130,7 +134,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 
 func (s *Server) serveHTTP(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: s.api.Handler(), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: s.api.Handler(), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	stopped := make(chan struct{})

@@ -1,0 +1,36 @@
+package api
+
+import (
+	"io"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/intake/intake/api/internal/body"
+	"github.com/intake/intake/internal/access"
+)
+
+// docs/limits.md states these.
+const (
+	largeBodiesPerUser = 2
+	streamsPerUser     = 64
+)
+
+// guardJSON puts the limits between an operation and its JSON body, if it has one.
+func (a *API) guardJSON(limit int64) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		if takes := ctx.Operation().RequestBody; takes == nil || takes.Content["application/json"] == nil {
+			next(ctx)
+			return
+		}
+		r, w := humago.Unwrap(ctx)
+		guarded := body.JSON(w, r, limit)
+		if scope, signedIn := ctx.Context().Value(scopeKey{}).(access.Scope); signedIn {
+			var release func()
+			guarded, release = a.largeBodies.Reading(r.Context(), scope.UserID, guarded)
+			defer release()
+		}
+		r.Body = io.NopCloser(guarded) // the server closes its own
+		next(ctx)
+	}
+}
