@@ -3,19 +3,16 @@ package server_test
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db/dbtest"
-	"github.com/intake/intake/internal/server"
 	"github.com/intake/intake/internal/server/servertest"
 )
 
@@ -37,43 +34,6 @@ func memberOf(t *testing.T, stack *servertest.Stack, search schema.Search, role 
 	user := stack.NewUser(t, string(role), schema.OrgMember)
 	servertest.Call[schema.Member](t, stack.Caller, http.MethodPut, fmt.Sprintf("/api/projects/%s/members/%s", search.ProjectID, user.UserID), schema.Grant{Role: role})
 	return user
-}
-
-func TestEveryOperationRefusesStrangersOtherOrganisationsAndLowRoles(t *testing.T) {
-	stack := quietStack(t)
-	search := stack.NewSearch(t)
-	outsider, member := stack.NewOrg(t, "other"), stack.NewUser(t, "member", schema.OrgMember)
-	reader, designer := memberOf(t, stack, search, schema.ProjectReader), memberOf(t, stack, search, schema.ProjectDesigner)
-	justShortOf := map[string]servertest.Caller{
-		"DesignProject": reader, "BulkPdfUpload": reader, "Edit": designer,
-		"Administer": stack.NewUser(t, "editor", schema.OrgEditor), "Operate": stack.NewUser(t, "second admin", schema.OrgAdmin),
-	}
-
-	var open []string
-	for _, op := range server.Routes().Operations() {
-		path := strings.NewReplacer("{p}", search.ProjectID.String(), "{s}", search.ID.String()).Replace(op.Path)
-		path = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, uuid.NewString())
-		policy := op.Extensions["x-policy"].(string)
-		if policy == "Public" {
-			open = append(open, op.OperationID)
-			continue
-		}
-		for _, token := range []string{"", "intake_WRONG"} {
-			stranger := servertest.Caller{URL: stack.URL, Token: token}
-			assertRefused(t, http.StatusUnauthorized, schema.CodeUnauthenticated, stranger.Do(t, op.Method, path, nil), op.OperationID)
-		}
-		if strings.Contains(op.Path, "{p}") {
-			assertRefused(t, http.StatusNotFound, schema.CodeNotFound, outsider.Do(t, op.Method, path, nil), op.OperationID)
-			assertRefused(t, http.StatusNotFound, schema.CodeNotFound, member.Do(t, op.Method, path, nil), op.OperationID)
-			if op.Method != http.MethodGet {
-				assertRefused(t, http.StatusForbidden, schema.CodeForbidden, reader.Do(t, op.Method, path, nil), op.OperationID)
-			}
-		}
-		if caller, ok := justShortOf[policy]; ok {
-			assertRefused(t, http.StatusForbidden, schema.CodeForbidden, caller.Do(t, op.Method, path, nil), op.OperationID)
-		}
-	}
-	assert.ElementsMatch(t, []string{"get-info", "sign-in"}, open)
 }
 
 func TestRolesOpenWhatTheyShould(t *testing.T) {

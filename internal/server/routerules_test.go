@@ -1,0 +1,103 @@
+package server_test
+
+import "net/http"
+
+// rank is a caller's standing. Each may do all that the one before may.
+type rank int
+
+const (
+	anyone rank = iota
+	member
+	reader
+	designer
+	editor
+	admin
+	operator
+)
+
+// leastRank says who may use each route. It is kept apart from the routes'
+// own policies, so that a route is opened or added only by saying so twice.
+var leastRank = map[rank][]string{
+	anyone: {
+		"get-info", "sign-in", "GET /sign-in", "GET /healthz", "GET /readyz", "GET /api/docs", "/files/",
+		"GET /api/openapi.json", "GET /api/openapi.yaml", "GET /api/openapi-3.0.json", "GET /api/openapi-3.0.yaml",
+	},
+	member: {"get-me", "sign-out", "create-sign-in-link", "list-tokens", "create-token", "revoke-token", "list-projects"},
+	reader: {
+		"get-project", "list-members", "list-searches", "get-search",
+		"list-studies", "export-studies", "get-study", "list-pdf-paths", "list-files", "list-suggestions",
+		"get-upload", "list-uploads", "list-outcomes", "get-report", "follow-uploads",
+		"list-documents", "get-document", "download-document", "get-custody",
+		"GET /files/projects/{p}/searches/{s}/pdfs/{path...}",
+	},
+	designer: {
+		"create-search", "rename-search", "delete-search",
+		"import-studies", "edit-study", "delete-study", "link-study", "unlink-study", "accept-all-suggestions", "accept-suggestion", "dismiss-suggestion",
+		"preview-upload", "initiate-upload", "sign-part", "acknowledge-part", "heartbeat-upload", "complete-upload", "abandon-upload", "cancel-upload", "retry-upload",
+		"begin-document", "complete-document", "copy-document",
+	},
+	editor: {
+		"create-project", "rename-project", "delete-project", "grant-role", "revoke-role", "list-users",
+		"list-locations", "browse-location", "get-transfer-options", "submit-transfer", "reingest-package",
+		"list-transfers", "get-transfer", "approve-transfer", "reject-transfer", "resubmit-transfer",
+	},
+	admin:    {"create-user", "update-user", "list-events", "review-document", "discard-transfer"},
+	operator: {"list-orgs", "create-org", "add-location", "remove-location", "list-orphans"},
+}
+
+// bodies are well formed, so that only the ownership of what they name can refuse them.
+var bodies = map[string]string{
+	"update-user":      `{"role": "member"}`,
+	"create-token":     `{"name": "mine", "userId": "{user}"}`,
+	"grant-role":       `{"role": "reader"}`,
+	"edit-study":       `{"title": "mine"}`,
+	"link-study":       `{"path": "a.pdf"}`,
+	"sign-part":        `{"sha256": "` + hashOf(nil) + `"}`,
+	"acknowledge-part": `{"etag": "e"}`,
+	"abandon-upload":   `{"commandId": "c"}`,
+	"cancel-upload":    `{"commandId": "c"}`,
+	"retry-upload":     `{"uploadId": "{p}", "sizeBytes": 1, "sha256": "` + hashOf(nil) + `"}`,
+	"copy-document":    `{"projectId": "{p}"}`,
+	"review-document":  `{"action": "reject", "reason": "r"}`,
+	"submit-transfer":  `{"locationId": "{l}", "path": "private"}`,
+
+	"POST /api/transfer/start_transfer":           "name=mine&paths[]={selection}",
+	"POST /api/transfer/approve":                  "uuid={t}",
+	"POST /api/transfer/reject":                   "uuid={t}",
+	"POST /api/transfer/reingest":                 "name=mine&uuid={package}",
+	"POST /api/v2beta/package":                    `{"name": "mine", "path": "{selection}"}`,
+	"POST /api/v2beta/package/materialized":       `{"name": "mine", "source_kind": "sword", "source_identifier": "{deposit}"}`,
+	"POST /api/v2/location/{id}/sword/collection": `<mets LABEL="private"/>`,
+}
+
+// toAnotherOrganisation is the status that each foreign route gives to an admin of another
+// organisation. All of them need an editor. SWORD's routes under /api/v1 have the rules of /api/v2.
+var toAnotherOrganisation = map[string]int{
+	"POST /api/transfer/start_transfer":     http.StatusBadRequest,
+	"POST /api/transfer/approve":            http.StatusBadRequest,
+	"POST /api/transfer/reject":             http.StatusBadRequest,
+	"POST /api/transfer/reingest":           http.StatusBadRequest,
+	"GET /api/transfer/unapproved":          http.StatusOK,
+	"GET /api/transfer/completed":           http.StatusOK,
+	"GET /api/transfer/status/{id}":         http.StatusBadRequest,
+	"DELETE /api/transfer/{id}/delete":      http.StatusConflict,
+	"GET /api/ingest/completed":             http.StatusOK,
+	"GET /api/ingest/status/{id}":           http.StatusBadRequest,
+	"DELETE /api/ingest/{id}/delete":        http.StatusConflict,
+	"GET /api/v2beta/package":               http.StatusNotImplemented,
+	"POST /api/v2beta/package":              http.StatusBadRequest,
+	"POST /api/v2beta/package/materialized": http.StatusConflict,
+	"GET /api/v2beta/jobs/{id}":             http.StatusBadRequest,
+	"GET /api/v2/location":                  http.StatusOK,
+	"GET /api/v2/location/{id}":             http.StatusNotFound,
+	"GET /api/v2/location/{id}/browse":      http.StatusNotFound,
+	"GET /api/v2/file/{id}":                 http.StatusNotFound,
+
+	"GET /api/v2/sword":                           http.StatusOK,
+	"POST /api/v2/location/{id}/sword/collection": http.StatusNotFound,
+	"GET /api/v2/file/{id}/sword":                 http.StatusNotFound,
+	"POST /api/v2/file/{id}/sword":                http.StatusNotFound,
+	"POST /api/v2/file/{id}/sword/media":          http.StatusNotFound,
+	"PUT /api/v2/file/{id}/sword/media":           http.StatusNotFound,
+	"GET /api/v2/file/{id}/sword/state":           http.StatusNotFound,
+}
