@@ -139,7 +139,8 @@ func (q *Queries) QuarantineDocuments(ctx context.Context, arg QuarantineDocumen
 }
 
 const spendVerdicts = `-- name: SpendVerdicts :exec
-UPDATE document_verdicts SET spent = true WHERE document_id = $1 AND verdict IN ($2::text, 'unscannable') AND NOT spent
+UPDATE document_verdicts SET spent = true
+WHERE document_id = $1 AND verdict IN ($2::text, 'unscannable') AND verdict <> 'clean' AND NOT spent
 `
 
 type SpendVerdictsParams struct {
@@ -147,7 +148,8 @@ type SpendVerdictsParams struct {
 	Verdict string
 }
 
-// An unscannable result says nothing once the gate has acted, whatever it acted on.
+// An unscannable result says nothing once the gate has acted, whatever it acted on. A clean
+// one is never spent: if the wait for it ran out while it was being applied, a rescan needs it.
 func (q *Queries) SpendVerdicts(ctx context.Context, arg SpendVerdictsParams) error {
 	_, err := q.db.Exec(ctx, spendVerdicts, arg.ID, arg.Verdict)
 	return err

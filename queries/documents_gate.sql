@@ -43,5 +43,7 @@ SELECT v.verdict::text AS verdict, v.detail::text AS detail, v.scanner::text AS 
 ORDER BY array_position(ARRAY['threat', 'clean', 'unscannable'], v.verdict) LIMIT 1;
 
 -- name: SpendVerdicts :exec
--- An unscannable result says nothing once the gate has acted, whatever it acted on.
-UPDATE document_verdicts SET spent = true WHERE document_id = @id AND verdict IN (@verdict::text, 'unscannable') AND NOT spent;
+-- An unscannable result says nothing once the gate has acted, whatever it acted on. A clean
+-- one is never spent: if the wait for it ran out while it was being applied, a rescan needs it.
+UPDATE document_verdicts SET spent = true
+WHERE document_id = @id AND verdict IN (@verdict::text, 'unscannable') AND verdict <> 'clean' AND NOT spent;

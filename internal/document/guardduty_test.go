@@ -264,6 +264,31 @@ func TestARescanWaitsForANewVerdictAndALateOneCounts(t *testing.T) {
 	assert.True(t, g.settled(f).Usable)
 }
 
+func TestACleanVerdictOutlivesATimeOutThatOvertakesIt(t *testing.T) {
+	g := newGuarded(t, false)
+	f := g.send("lease.txt", []byte("the lease"))
+	begun, release := g.bucket.holdReads()
+	g.queue.send(g.event(f, clean))
+	<-begun
+	g.age(f.Document, 61*time.Minute)
+	g.await(f, schema.DocumentNeedsReview)
+	release()
+	g.idle()
+	require.NoError(t, g.review(f, schema.ReviewRescan, "the verdict has come"))
+	g.idle()
+	assert.True(t, g.reload(f).Usable)
+}
+
+func TestAThreatInAnotherVersionOfTheSameBytesCounts(t *testing.T) {
+	g := newGuarded(t, true)
+	f := g.send("lease.txt", []byte("the lease"))
+	g.deliver(g.event(f, clean))
+	g.bucket.overwrite(f.key, []byte("the lease"))
+	g.deliver(g.event(f, threat))
+	assert.Equal(t, schema.DocumentFailed, g.reload(f).Status)
+	g.requireWithheld(f, "lease")
+}
+
 func TestMalformedAndForeignMessagesAreLoggedAndDeleted(t *testing.T) {
 	g := newGuarded(t, false)
 	stranger := newMatter(t, g.user.NewOrg(t, "another firm"))

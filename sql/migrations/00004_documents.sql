@@ -173,11 +173,12 @@ END $$;
 -- +goose StatementEnd
 
 -- The kept verdicts that the gate can act on now: those on the pinned bytes, and
--- once a document has left uploaded, only a threat.
+-- once a document has left uploaded, only a threat. A threat counts in any version
+-- that has the pinned ETag, since those are the same bytes written again.
 CREATE FUNCTION due_verdicts(document uuid) RETURNS SETOF document_verdicts LANGUAGE sql STABLE AS $$
     SELECT v.* FROM document_verdicts v JOIN documents d ON d.id = v.document_id
     WHERE d.id = document AND NOT v.spent AND (d.status = 'uploaded' OR v.verdict = 'threat')
-      AND v.etag = d.etag AND (v.version_id = d.version_id OR '' IN (v.version_id, d.version_id))
+      AND v.etag = d.etag AND (v.verdict = 'threat' OR v.version_id = d.version_id OR '' IN (v.version_id, d.version_id))
 $$;
 
 -- Under row-level security PostgreSQL won't use an index for @@, which isn't
