@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// UnpackLimits bound what unpacking one archive may put on a disk. Every field must be set.
+// UnpackLimits bound what unpacking one archive may put on a disk. Every number must be set.
 type UnpackLimits struct {
 	Limits     // Entries also counts the folders that an archive only implies
 	Depth  int // names in one path
@@ -17,6 +17,9 @@ type UnpackLimits struct {
 	// An archive may unpack to Allowance bytes plus Expansion times its own size. This is what stops
 	// a bomb or a sparse file from filling a disk that is smaller than TotalBytes.
 	Allowance, Expansion int64
+
+	// Room, if set, is asked before each write of chunk bytes to a file that needs so many in all to be finished.
+	Room func(on *os.File, chunk, needed int64) error
 }
 
 // TransferLimits are the limits of a transfer that arrives as an archive. They are meant to lie
@@ -69,7 +72,7 @@ func SplitName(name string) (stem, extension string) {
 // their modification times. Archives inside the archive are left packed.
 //
 // Nothing is synced, and after an error what was written stays, so give it a new, private folder.
-// Memory is constant for a tar; for a ZIP it holds the list of entries.
+// Memory is constant for a tar; a ZIP takes 8 bytes for each entry.
 func Unpack(ctx context.Context, into *os.Root, name string, source io.ReaderAt, size int64, limits UnpackLimits) (Unpacked, error) {
 	u := &unpacker{limits: limits, archiveBytes: size, tree: newFolderStack(into), buffer: make([]byte, 256<<10)}
 	var err error
@@ -96,35 +99,4 @@ type unpacker struct {
 	entries  int   // admitted so far
 	declared int64 // their sizes together
 	done     Unpacked
-}
-
-// unzip admits every entry before it writes one, since a ZIP lists them all up front.
-func (u *unpacker) unzip(ctx context.Context, source io.ReaderAt) error {
-	z, err := OpenZip(source, u.archiveBytes, u.limits.Limits)
-	if err != nil {
-		return err
-	}
-	for _, e := range z.Entries {
-		if e.Encrypted {
-			return fmt.Errorf("%.300q: %w", e.Name, ErrEncrypted)
-		}
-		if err := u.admit(item{e.Name, e.Kind, e.Size, e.Modified}); err != nil {
-			return err
-		}
-	}
-	for _, e := range z.Entries {
-		if err := u.unzipEntry(ctx, e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (u *unpacker) unzipEntry(ctx context.Context, e *Entry) error {
-	content, err := e.Open()
-	if err != nil {
-		return fmt.Errorf("%.300q: %w", e.Name, err)
-	}
-	defer content.Close()
-	return u.write(ctx, item{e.Name, e.Kind, e.Size, e.Modified}, content)
 }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -209,7 +210,7 @@ func TestUnpackingOverwritesNothingAndFollowsNoLink(t *testing.T) {
 func TestEachUnpackLimitHoldsExactly(t *testing.T) {
 	for name, pack := range unpackFormats {
 		data := pack(t, packable{name: "a/b/c", content: strings.Repeat("x", 600)}, packable{name: "d", content: strings.Repeat("x", 400)})
-		exact := UnpackLimits{Limits{Entries: 4, TotalBytes: 1000, EntryBytes: 600}, 3, 1000 - int64(len(data)), 1}
+		exact := UnpackLimits{Limits{Entries: 4, TotalBytes: 1000, EntryBytes: 600}, 3, 1000 - int64(len(data)), 1, nil}
 		_, _, err := unpackBytes(t, name, data, exact)
 		require.NoError(t, err)
 		for want, tighten := range map[string]func(*UnpackLimits){
@@ -303,6 +304,64 @@ func TestAFailingSourceOrACancellationIsNoFaultOfTheContent(t *testing.T) {
 		}
 		cancel()
 	}
+}
+
+func TestUnpackingStopsWhenThereIsNoRoom(t *testing.T) {
+	for name, pack := range unpackFormats {
+		limits, full := TransferLimits, fmt.Errorf("%s: no room", name)
+		limits.Room = func(_ *os.File, _, needed int64) error {
+			if needed >= 1<<20 {
+				return full
+			}
+			return nil
+		}
+		root, _, err := unpackBytes(t, name, pack(t, packable{name: "small", content: "s"}, packable{name: "large", content: strings.Repeat("x", 1<<20)}), limits)
+		require.ErrorIs(t, err, full)
+		assert.False(t, IsContentFault(err))
+		assert.Equal(t, map[string]string{"small": "s", "large": ""}, filesIn(t, root))
+	}
+}
+
+func TestAZipsListOfEntriesIsNotHeldWhileItUnpacks(t *testing.T) {
+	const count = 20_000
+	var data bytes.Buffer
+	w := zip.NewWriter(&data)
+	for i := range count {
+		content, err := w.CreateHeader(&zip.FileHeader{Name: fmt.Sprint("accession/item ", i)})
+		require.NoError(t, err)
+		_, _ = content.Write([]byte("x"))
+	}
+	require.NoError(t, w.Close())
+	liveHeap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // pools let go only the second time
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	limits, before, held := TransferLimits, liveHeap(), int64(0)
+	limits.Room = func(*os.File, int64, int64) error {
+		held = liveHeap() - before
+		return fs.ErrClosed
+	}
+	_, _, err := unpackBytes(t, "x.zip", data.Bytes(), limits)
+	require.ErrorIs(t, err, fs.ErrClosed)
+	assert.Less(t, held, int64(1<<20), "the list alone would be 3 MB")
+}
+
+func TestAZipThatChangesOnceItIsJudgedIsJudgedAgain(t *testing.T) {
+	// The last name lies past what has been read of the list by the time of the first write.
+	entries := []packable{{name: "first", content: "1"}}
+	for i := range 100 {
+		entries = append(entries, packable{name: fmt.Sprint("folder ", i, "/")})
+	}
+	data, limits := zipOf(t, append(entries, packable{name: "aa/last"})...), TransferLimits
+	limits.Room = func(*os.File, int64, int64) error {
+		copy(data[bytes.LastIndex(data, []byte("aa/last")):], "..")
+		return nil
+	}
+	_, _, err := unpackBytes(t, "x.zip", data, limits)
+	requireContentFault(t, err, `"../last" has ".."`)
 }
 
 // BenchmarkUnpack reports the time per file, which should be the same at both sizes.

@@ -67,6 +67,11 @@ func (u *unpacker) fill(ctx context.Context, f *os.File, it item, content io.Rea
 		if left -= int64(n); left < 0 {
 			return damaged("%q holds more than the %d bytes that it declares", it.name, it.size)
 		}
+		if n > 0 && u.limits.Room != nil {
+			if err := u.limits.Room(f, int64(n), int64(n)+left); err != nil {
+				return err
+			}
+		}
 		if n > 0 {
 			if _, err := f.Write(u.buffer[:n]); err != nil {
 				return err

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -80,11 +79,17 @@ func OpenZip(source io.ReaderAt, size int64, limits Limits) (*Zip, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := z.readDirectory(dir); err != nil {
+	bounds, err := z.survey(dir, func(e *Entry) error {
+		z.Entries = append(z.Entries, e)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := z.fenceEntries(dir.start); err != nil {
-		return nil, err
+	for _, e := range z.Entries {
+		if err := bounds.fence(e); err != nil {
+			return nil, err
+		}
 	}
 	if err := z.checkDeclaredSizes(); err != nil {
 		return nil, err
@@ -92,17 +97,24 @@ func OpenZip(source io.ReaderAt, size int64, limits Limits) (*Zip, error) {
 	return z, nil
 }
 
-// fenceEntries gives each entry the bytes up to the next, and no others.
-func (z *Zip) fenceEntries(directoryStart int64) error {
-	inOrder := slices.SortedFunc(slices.Values(z.Entries), func(a, b *Entry) int { return cmp.Compare(a.start, b.start) })
-	end := directoryStart
-	for _, e := range slices.Backward(inOrder) {
-		e.end, end = end, e.start
-		if err := e.fits(localHeaderBytes); err != nil {
-			return err
-		}
-	}
-	return nil
+// boundaries are where each entry starts, in order, and then where the directory does.
+type boundaries []int64
+
+// survey visits each entry, and returns the boundaries between them.
+func (z *Zip) survey(dir directory, visit func(*Entry) error) (bounds boundaries, err error) {
+	err = z.eachEntry(dir, func(e *Entry) error {
+		bounds = append(bounds, min(e.start, dir.start))
+		return visit(e)
+	})
+	slices.Sort(bounds)
+	return append(bounds, dir.start), err
+}
+
+// fence gives an entry the bytes up to the next, and no others.
+func (b boundaries) fence(e *Entry) error {
+	at, _ := slices.BinarySearch(b, e.start)
+	e.end = b[min(at+1, len(b)-1)]
+	return e.fits(localHeaderBytes)
 }
 
 func (e *Entry) fits(headerBytes int64) error {

@@ -91,8 +91,9 @@ func findEnd64(source io.ReaderAt, end int64) ([]byte, int64, error) {
 	return both, start, nil
 }
 
-// readDirectory counts entries as it meets them, since the declared number may lie.
-func (z *Zip) readDirectory(dir directory) error {
+// eachEntry reads the directory, and keeps nothing of it. It counts entries as
+// it meets them, since the declared number may lie.
+func (z *Zip) eachEntry(dir directory, visit func(*Entry) error) error {
 	tooMany := &LimitError{Limit: LimitEntries, Max: int64(z.limits.Entries)}
 	if dir.entries > uint64(z.limits.Entries) {
 		return tooMany
@@ -100,8 +101,9 @@ func (z *Zip) readDirectory(dir directory) error {
 	in := bufio.NewReader(io.NewSectionReader(z.source, dir.start, dir.size))
 	record := make([]byte, centralHeaderBytes+3*math.MaxUint16)
 	var nameBytes int64
-	for left := dir.size; left > 0; {
-		if len(z.Entries) == z.limits.Entries {
+	count := 0
+	for left := dir.size; left > 0; count++ {
+		if count == z.limits.Entries {
 			return tooMany
 		}
 		n, err := readCentralHeader(in, record)
@@ -117,11 +119,13 @@ func (z *Zip) readDirectory(dir directory) error {
 			return &LimitError{Limit: LimitNameBytes, Max: z.limits.nameBytes()}
 		}
 		e.zip = z
-		z.Entries = append(z.Entries, e)
+		if err := visit(e); err != nil {
+			return err
+		}
 	}
 	// Writers without ZIP64 let the 16-bit count wrap round.
-	if uint16(len(z.Entries)) != uint16(dir.entries) {
-		return damaged("it declares %d entries and lists %d", dir.entries, len(z.Entries))
+	if uint16(count) != uint16(dir.entries) {
+		return damaged("it declares %d entries and lists %d", dir.entries, count)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
+	"sync"
 )
 
 const (
@@ -40,7 +42,8 @@ func (e *Entry) Open() (io.ReadCloser, error) {
 	case e.method == methodStore, e.packed == 0:
 		r.content = &r.packed
 	case e.method == methodDeflate:
-		r.content = flate.NewReader(bufio.NewReaderSize(&r.packed, 32<<10))
+		r.inflater = inflaters.Get().(*inflater)
+		r.content = r.inflater.of(&r.packed)
 	case e.method == methodDeflate64:
 		r.content = newInflater64(&r.packed)
 	case e.method == methodBzip2:
@@ -48,7 +51,24 @@ func (e *Entry) Open() (io.ReadCloser, error) {
 	default:
 		return nil, ErrUnsupported
 	}
-	return io.NopCloser(r), nil
+	return r, nil
+}
+
+// inflater is kept between entries: its buffers are far larger than most files.
+type inflater struct {
+	in  *bufio.Reader
+	out io.Reader
+}
+
+var inflaters = sync.Pool{New: func() any {
+	in := bufio.NewReaderSize(nil, 32<<10)
+	return &inflater{in, flate.NewReader(in)}
+}}
+
+func (i *inflater) of(packed io.Reader) io.Reader {
+	i.in.Reset(packed)
+	_ = i.out.(flate.Resetter).Reset(i.in, nil) // it never fails
+	return i.out
 }
 
 // watchedReader remembers a failure of the disk, so that it isn't taken for
@@ -73,6 +93,18 @@ type entryReader struct {
 	read    int64
 	crc     uint32
 	err     error
+
+	inflater *inflater // if content is its
+}
+
+// Close must not be called during a Read.
+func (r *entryReader) Close() error {
+	if r.inflater != nil {
+		r.inflater.in.Reset(nil)
+		inflaters.Put(r.inflater)
+	}
+	r.inflater, r.content, r.err = nil, nil, fs.ErrClosed
+	return nil
 }
 
 func (r *entryReader) Read(p []byte) (int, error) {
