@@ -46,7 +46,9 @@ func (e element) holding(children ...element) element {
 	return e
 }
 
-func (h handlers) editLink(deposit uuid.UUID) string { return h.base + "/file/" + deposit.String() + "/sword/" }
+func (h handlers) editLink(deposit uuid.UUID) string {
+	return h.base + "/file/" + deposit.String() + "/sword/"
+}
 
 func (h handlers) serviceDocument(locations []schema.Location) element {
 	workspace := tag("workspace").holding(tag("atom:title").saying("intake"))

@@ -109,6 +109,12 @@ func (h handlers) edit(r *archivematica.Request) error {
 	} else if deposit.Finalized {
 		return transfer.ErrFinalized
 	}
+	// SWORD lets a client add content here. A receipt would tell it that the content had been kept.
+	if body, err := r.ReadBody(maxMETS); err != nil {
+		return err
+	} else if len(bytes.TrimSpace(body)) > 0 {
+		return invalid("this link takes no body: send each file to the edit-media link, and then finalize with an empty request")
+	}
 	if more, given := inProgress(r); given && !more && r.Method == http.MethodPost {
 		if deposit, err = h.transfers.FinalizeDeposit(r.Context(), r.Actor, r.ID, false); schema.CodeOf(err) == schema.CodeTransferExists {
 			return transfer.ErrFinalized
@@ -125,7 +131,8 @@ func (h handlers) addFile(r *archivematica.Request) error {
 		return err
 	}
 	file := transfer.DepositFile{
-		Name: fileName(r.Header.Get("Content-Disposition")), Replace: r.Method == http.MethodPut, Body: r.Stream(archive.TransferLimits.EntryBytes),
+		Name: fileName(r.Header.Get("Content-Disposition")), Replace: r.Method == http.MethodPut,
+		Body: r.Stream(archive.TransferLimits.EntryBytes), Size: r.ContentLength,
 	}
 	if file.Name == "" {
 		return invalid("name the file in a header such as Content-Disposition: attachment; filename=a.jpg")

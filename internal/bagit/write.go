@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -31,7 +32,8 @@ type PayloadFile struct {
 
 // Contents is what [Write] says about a payload.
 type Contents struct {
-	Payload  []PayloadFile     // every file under data/; Write sorts the slice
+	// Payload yields every file under data/, in the manifest's order. It is read twice, and not kept.
+	Payload  iter.Seq2[PayloadFile, error]
 	Info     []Field           // for bag-info.txt, where Write adds Payload-Oxum; values may be any text
 	TagFiles map[string][]byte // further tag files, by path from the top of the bag
 }
@@ -48,17 +50,32 @@ type Contents struct {
 // as 0.97, where a % is itself. Only a name that holds the very text %0A or %0D, which that tool
 // can't read in any version, keeps the bag at 1.0.
 func Write(ctx context.Context, root *os.Root, c Contents) error {
-	slices.SortFunc(c.Payload, func(a, b PayloadFile) int { return strings.Compare(a.Path, b.Path) })
-	if err := c.check(ctx, root); err != nil {
-		return fmt.Errorf("write bag: %w", err)
+	listed, err := c.tally()
+	if err == nil {
+		err = c.check(ctx, root, listed)
 	}
-	if err := c.write(ctx, root); err != nil {
+	if err == nil {
+		err = c.write(ctx, root, listed)
+	}
+	if err != nil {
 		return fmt.Errorf("write bag: %w", err)
 	}
 	return nil
 }
 
-func (c Contents) check(ctx context.Context, root *os.Root) error {
+func (c Contents) tally() (listed tally, err error) {
+	for file, err := range c.Payload {
+		if err != nil {
+			return listed, err
+		} else if !isPayload(file.Path) {
+			return listed, fmt.Errorf("%q isn't under data/", file.Path)
+		}
+		listed.add(checksums.File{Path: file.Path, Size: file.Size})
+	}
+	return listed, nil
+}
+
+func (c Contents) check(ctx context.Context, root *os.Root, listed tally) error {
 	for _, field := range c.Info {
 		if !validLabel(field.Label) {
 			return fmt.Errorf("%q can't be a label in %s", field.Label, infoFile)
@@ -70,41 +87,34 @@ func (c Contents) check(ctx context.Context, root *os.Root) error {
 			return fmt.Errorf("%q can't be the name of a further tag file", name)
 		}
 	}
-	ledger, err := checksums.List(ctx, root.FS())
-	if err != nil {
-		return err
-	}
-	if err := ledger.Err(); err != nil {
-		return err
-	}
-	return c.compare(ledger)
+	return c.compare(ctx, root, listed)
 }
 
 // compare makes sure that the folder holds the listed payload, and nothing else that Write won't replace.
-func (c Contents) compare(ledger *checksums.Ledger) error {
-	rest := c.Payload
-	for file := range ledger.Files() {
-		_, further := c.TagFiles[file.Path]
-		switch {
-		case further, slices.Contains([]string{declarationFile, infoFile, manifestFile, tagManifestFile}, file.Path):
-		case !isPayload(file.Path), len(rest) == 0, file.Path < rest[0].Path:
-			return fmt.Errorf("%q is in the folder but not among the contents", file.Path)
-		case file.Path != rest[0].Path:
-			return fmt.Errorf("%q isn't under data/, or is given twice", rest[0].Path)
-		case file.Size != rest[0].Size:
-			return fmt.Errorf("%q has %d bytes, but %d were hashed", file.Path, file.Size, rest[0].Size)
-		default:
-			rest = rest[1:]
+func (c Contents) compare(ctx context.Context, root *os.Root, listed tally) error {
+	var found tally
+	var stray string
+	err := checksums.Each(ctx, root.FS(), func(file checksums.File) {
+		switch _, further := c.TagFiles[file.Path]; {
+		case isPayload(file.Path):
+			found.add(file)
+		case !further && !slices.Contains([]string{declarationFile, infoFile, manifestFile, tagManifestFile}, file.Path):
+			stray = file.Path
 		}
-	}
-	if len(rest) > 0 {
-		return fmt.Errorf("%q isn't under data/, or is given twice", rest[0].Path)
+	})
+	switch {
+	case err != nil:
+		return err
+	case stray != "":
+		return fmt.Errorf("%q is in the folder but not among the contents", stray)
+	case found != listed:
+		return fmt.Errorf("data/ holds %d bytes in %d files, which aren't the %d in %d that were hashed", found.bytes, found.files, listed.bytes, listed.files)
 	}
 	return nil
 }
 
-func (c Contents) write(ctx context.Context, root *os.Root) error {
-	info := c.infoText()
+func (c Contents) write(ctx context.Context, root *os.Root, listed tally) error {
+	info := c.infoText(listed)
 	if len(info) > maxInfoSize {
 		return fmt.Errorf("%s would be larger than the limit of %d bytes", infoFile, maxInfoSize)
 	}
@@ -114,17 +124,21 @@ func (c Contents) write(ctx context.Context, root *os.Root) error {
 	if err := root.MkdirAll("data", 0o750); err != nil {
 		return err
 	}
-	version, encode := c.version()
+	version, encode := c.version(listed)
 	declaration := fmt.Appendf(nil, "%s: %s\n%s: UTF-8\n", versionLabel, version, encodingLabel)
 	files := map[string][]byte{infoFile: info}
 	maps.Copy(files, c.TagFiles)
 
 	manifestSum := sha256.New()
-	err := writeSynced(root, manifestFile, func(w io.Writer) {
+	err := writeSynced(root, manifestFile, func(w io.Writer) error {
 		w = io.MultiWriter(w, manifestSum)
-		for _, file := range c.Payload {
+		for file, err := range c.Payload {
+			if err != nil {
+				return err
+			}
 			fmt.Fprintf(w, "%x  %s\n", file.SHA256, encode.Replace(file.Path))
 		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -139,7 +153,11 @@ func (c Contents) write(ctx context.Context, root *os.Root) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := writeSynced(root, name, func(w io.Writer) { _, _ = w.Write(files[name]) }); err != nil {
+		err := writeSynced(root, name, func(w io.Writer) error {
+			_, err := w.Write(files[name])
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -147,28 +165,18 @@ func (c Contents) write(ctx context.Context, root *os.Root) error {
 }
 
 // version picks the version to declare, and its way of encoding paths.
-func (c Contents) version() (string, *strings.Replacer) {
-	var percent, ambiguous bool
-	see := func(name string) {
-		if strings.Contains(name, "%") {
-			percent = true
-			ambiguous = ambiguous || decodeBreaks.Replace(name) != name
-		}
-	}
-	for _, file := range c.Payload {
-		see(file.Path)
-	}
+func (c Contents) version(names tally) (string, *strings.Replacer) {
 	for name := range c.TagFiles {
-		see(name)
+		names.add(checksums.File{Path: name})
 	}
-	if percent && !ambiguous {
+	if names.percent && !names.ambiguous {
 		return "0.97", encodeBreaks
 	}
 	return "1.0", encodeAll
 }
 
 // writeSynced makes a file and each folder above it durable. The writer given to fill remembers its first error.
-func writeSynced(root *os.Root, name string, fill func(io.Writer)) error {
+func writeSynced(root *os.Root, name string, fill func(io.Writer) error) error {
 	if err := root.MkdirAll(path.Dir(name), 0o750); err != nil {
 		return err
 	}
@@ -177,8 +185,7 @@ func writeSynced(root *os.Root, name string, fill func(io.Writer)) error {
 		return err
 	}
 	w := bufio.NewWriterSize(f, 64<<10)
-	fill(w)
-	if err := errors.Join(w.Flush(), f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(fill(w), w.Flush(), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	for name != "." {

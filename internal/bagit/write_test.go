@@ -3,9 +3,12 @@ package bagit_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,17 +18,28 @@ import (
 	"github.com/intake/intake/internal/bagit"
 )
 
-func payload(t testing.TB, content files) (*os.Root, []bagit.PayloadFile) {
+func payload(t testing.TB, content files) (*os.Root, iter.Seq2[bagit.PayloadFile, error]) {
 	root, err := os.OpenRoot(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = root.Close() })
 	var list []bagit.PayloadFile
-	for name, text := range content {
+	for _, name := range slices.Sorted(maps.Keys(content)) {
+		text := content[name]
 		require.NoError(t, root.MkdirAll(path.Dir(name), 0o750))
 		require.NoError(t, root.WriteFile(name, []byte(text), 0o600))
 		list = append(list, bagit.PayloadFile{Path: name, Size: int64(len(text)), SHA256: sha256.Sum256([]byte(text))})
 	}
-	return root, list
+	return root, listing(list...)
+}
+
+func listing(files ...bagit.PayloadFile) iter.Seq2[bagit.PayloadFile, error] {
+	return func(yield func(bagit.PayloadFile, error) bool) {
+		for _, file := range files {
+			if !yield(file, nil) {
+				return
+			}
+		}
+	}
 }
 
 func read(t *testing.T, root *os.Root, name string) string {
@@ -71,8 +85,8 @@ func TestAwkwardNamesAreSpelledAsTheDeclaredVersionRequires(t *testing.T) {
 }
 
 func TestUsersTextStaysInsideItsField(t *testing.T) {
-	root, _ := payload(t, nil)
-	require.NoError(t, bagit.Write(t.Context(), root, bagit.Contents{Info: []bagit.Field{
+	root, none := payload(t, nil)
+	require.NoError(t, bagit.Write(t.Context(), root, bagit.Contents{Payload: none, Info: []bagit.Field{
 		{"A", "x\nPayload-Oxum: 9.9\r\n\r\nB: y\u2028C: z"}, {"D", "\x1b[2J\x00\xff é"}, {"E", " \n"},
 	}}))
 	b, err := bagit.Validate(t.Context(), root.FS())
@@ -83,11 +97,19 @@ func TestUsersTextStaysInsideItsField(t *testing.T) {
 }
 
 func TestWriteRefusesWhatWouldMakeAnInvalidBag(t *testing.T) {
+	a := bagit.PayloadFile{Path: "data/a", Size: 1}
+	lists := func(files ...bagit.PayloadFile) func(*bagit.Contents, *os.Root) {
+		return func(c *bagit.Contents, _ *os.Root) { c.Payload = listing(files...) }
+	}
 	for want, spoil := range map[string]func(*bagit.Contents, *os.Root){
-		`"data/a" is in the folder but not among`:  func(c *bagit.Contents, _ *os.Root) { c.Payload = nil },
-		`"data/a" isn't under data/, or is given`:  func(c *bagit.Contents, _ *os.Root) { c.Payload = append(c.Payload, c.Payload...) },
-		`"a" isn't under data/`:                    func(c *bagit.Contents, _ *os.Root) { c.Payload[0].Path = "a" },
-		`"data/a" has 1 bytes, but 2 were hashed`:  func(c *bagit.Contents, _ *os.Root) { c.Payload[0].Size++ },
+		`1 bytes in 1 files, which aren't the 0 in 0`: lists(),
+		`aren't the 2 in 2 that were hashed`:          lists(a, a),
+		`aren't the 2 in 1 that were hashed`:          lists(bagit.PayloadFile{Path: "data/a", Size: 2}),
+		`aren't the 1 in 1 that were hashed`:          lists(bagit.PayloadFile{Path: "data/b", Size: 1}),
+		`"a" isn't under data/`:                       lists(bagit.PayloadFile{Path: "a", Size: 1}),
+		`file already closed`: func(c *bagit.Contents, _ *os.Root) {
+			c.Payload = func(yield func(bagit.PayloadFile, error) bool) { yield(a, os.ErrClosed) }
+		},
 		`"manifest-md5.txt" is in the folder`:      func(_ *bagit.Contents, r *os.Root) { _ = r.WriteFile("manifest-md5.txt", nil, 0o600) },
 		`data/l: this is a link`:                   func(_ *bagit.Contents, r *os.Root) { _ = r.Symlink("a", "data/l") },
 		`"data/\xff": the name isn't valid UTF-8`:  func(_ *bagit.Contents, r *os.Root) { _ = r.Mkdir("data/\xff", 0o700) },

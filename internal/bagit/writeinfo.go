@@ -13,16 +13,12 @@ func validLabel(label string) bool {
 		!strings.ContainsFunc(label, func(r rune) bool { return r == ':' || !unicode.IsPrint(r) })
 }
 
-func (c Contents) infoText() []byte {
+func (c Contents) infoText(payload tally) []byte {
 	var text []byte
 	for _, field := range c.Info {
 		text = fmt.Appendf(text, "%s: %s\n", field.Label, fold(field.Value))
 	}
-	var size int64
-	for _, file := range c.Payload {
-		size += file.Size
-	}
-	return fmt.Appendf(text, "%s: %d.%d\n", oxumLabel, size, len(c.Payload))
+	return fmt.Appendf(text, "%s: %d.%d\n", oxumLabel, payload.bytes, payload.files)
 }
 
 // fold keeps a value within its own field: each further line is indented, so none can pass for a

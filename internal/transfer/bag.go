@@ -3,7 +3,6 @@ package transfer
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -20,8 +19,8 @@ const (
 )
 
 // writeBag adds the tag files to a scanned payload, and commits what the bag holds.
-func (j *job) writeBag(ctx context.Context, bag *os.Root, scanned *scanning) error {
-	contents := bagit.Contents{Payload: scanned.payload, Info: j.bagInfo(scanned)}
+func (j *job) writeBag(ctx context.Context, scanned *scanning) error {
+	contents := bagit.Contents{Payload: scanned.hashed, Info: j.bagInfo(scanned)}
 	if len(scanned.unscanned) > 0 {
 		list, err := json.MarshalIndent(scanned.unscanned, "", "  ")
 		if err != nil {
@@ -29,13 +28,13 @@ func (j *job) writeBag(ctx context.Context, bag *os.Root, scanned *scanning) err
 		}
 		contents.TagFiles = map[string][]byte{unscannedFile: append(list, '\n')}
 	}
-	if err := bagit.Write(ctx, bag, contents); err != nil {
+	if err := bagit.Write(ctx, scanned.bag, contents); err != nil {
 		return err
 	}
 	return j.commit(ctx, func(tx *db.Tx) error {
 		return tx.DescribeTransferBag(ctx, db.DescribeTransferBagParams{
 			ID: j.row.ID, Claim: j.row.Claims, Scanner: scanned.scanner,
-			Files: int64(len(scanned.payload)), SizeBytes: scanned.step.total.Load(), Unscanned: int64(len(scanned.unscanned)),
+			Files: scanned.files, SizeBytes: scanned.step.total.Load(), Unscanned: int64(len(scanned.unscanned)),
 		})
 	})
 }

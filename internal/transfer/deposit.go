@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/google/uuid"
@@ -52,6 +53,7 @@ const (
 type DepositFile struct {
 	Name    string
 	Body    io.Reader
+	Size    int64  // or -1, if the sender didn't say
 	MD5     []byte // if the sender gave one
 	Replace bool   // it must be there already, rather than must not be
 }
@@ -136,7 +138,9 @@ func (f DepositFile) receive(parent *os.Root, name string) error {
 	}
 	defer out.Close()
 	hasher := checksums.NewHasher(checksums.MD5)
-	if _, err := io.Copy(io.MultiWriter(out, hasher), f.Body); err != nil {
+	if _, err := io.Copy(io.MultiWriter(filetree.Reserving(out, f.Size), hasher), f.Body); errors.Is(err, syscall.ENOSPC) {
+		return schema.Refuse(schema.CodeUnavailable, "the server's disk has no room for this file: send it again once the operator has made some")
+	} else if err != nil {
 		return err
 	}
 	if got := hasher.Sums()[checksums.MD5]; f.MD5 != nil && !bytes.Equal(got, f.MD5) {

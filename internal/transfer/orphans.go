@@ -82,27 +82,30 @@ func (s *Service) rowsNamedIn(ctx context.Context, names []string) (map[uuid.UUI
 		ids = append(ids, idsIn(name)...)
 	}
 	transfers, deposits := map[uuid.UUID]db.Transfer{}, map[uuid.UUID]bool{}
-	orgs, err := s.db.Shared().ListOrgIDs(ctx, db.ListOrgIDsParams{Most: math.MaxInt32})
-	for _, org := range orgs {
+	err := s.inEachOrg(ctx, func(tx *db.Tx) error {
+		open, err := tx.ListOpenDepositsAmong(ctx, ids)
 		if err != nil {
-			break
-		}
-		err = s.db.InTenant(ctx, db.System(org, "operator"), func(tx *db.Tx) error {
-			open, err := tx.ListOpenDepositsAmong(ctx, ids)
-			if err != nil {
-				return err
-			}
-			for _, row := range open {
-				deposits[row.ID] = true
-			}
-			rows, err := tx.ListTransfersAmong(ctx, ids)
-			for _, row := range rows {
-				transfers[row.ID], transfers[row.PackageID] = row, row
-			}
 			return err
-		})
-	}
+		}
+		for _, row := range open {
+			deposits[row.ID] = true
+		}
+		rows, err := tx.ListTransfersAmong(ctx, ids)
+		for _, row := range rows {
+			transfers[row.ID], transfers[row.PackageID] = row, row
+		}
+		return err
+	})
 	return transfers, deposits, err
+}
+
+// inEachOrg is for what concerns the shared directory as a whole. It stops at the first error.
+func (s *Service) inEachOrg(ctx context.Context, do func(*db.Tx) error) error {
+	orgs, err := s.db.Shared().ListOrgIDs(ctx, db.ListOrgIDsParams{Most: math.MaxInt32})
+	for i := 0; err == nil && i < len(orgs); i++ {
+		err = s.db.InTenant(ctx, db.System(orgs[i], "operator"), do)
+	}
+	return err
 }
 
 func idsIn(name string) (ids []uuid.UUID) {

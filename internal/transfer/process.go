@@ -8,11 +8,9 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 	"github.com/intake/intake/internal/transfer/filetree"
@@ -66,11 +64,16 @@ func (j *job) makeBag(ctx context.Context, work *os.Root) error {
 		return err
 	}
 	defer bag.Close()
+	digests, err := work.Create(digestsFile)
+	if err != nil {
+		return err
+	}
+	defer digests.Close()
 
 	// The disk catches up while the scanner works.
 	var syncing errgroup.Group
 	syncing.Go(func() error { return filetree.Sync(ctx, bag) })
-	scanned, err := j.scan(ctx, bag, checked.Ledger, layout)
+	scanned, err := j.scan(ctx, &payload{bag: bag, ledger: checked.Ledger, layout: layout, digests: digests})
 	syncErr := syncing.Wait()
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func (j *job) makeBag(ctx context.Context, work *os.Root) error {
 	if _, err := j.begin(ctx, stepStore); err != nil || syncErr != nil {
 		return errors.Join(err, syncErr)
 	}
-	return j.writeBag(ctx, bag, scanned)
+	return j.writeBag(ctx, scanned)
 }
 
 // copyIn fills work with a copy of the submitted folder, or with what the submitted archive holds.
@@ -139,9 +142,7 @@ func (j *job) unpack(ctx context.Context, kind content.Type, parent *os.Root, na
 		return err
 	}
 	defer into.Close()
-	_, err = archive.Unpack(ctx, into, name, countingReader{f, &step.done}, info.Size(), archive.TransferLimits)
-	step.done.Store(min(step.done.Load(), info.Size())) // some bytes are read twice
-	return err
+	return filetree.Unpack(ctx, into, name, countingReader{f, step}, info.Size())
 }
 
 // check tests the structure that the type requires, and lays the content out as a payload.
@@ -163,11 +164,11 @@ func (j *job) check(ctx context.Context, kind content.Type, work *os.Root, unpac
 
 type countingReader struct {
 	io.ReaderAt
-	count *atomic.Int64
+	step *progress
 }
 
 func (r countingReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.ReaderAt.ReadAt(p, offset)
-	r.count.Add(int64(n))
+	r.step.done.Store(min(r.step.done.Load()+int64(n), r.step.total.Load())) // some bytes are read more than once
 	return n, err
 }

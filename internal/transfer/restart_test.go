@@ -141,3 +141,20 @@ func TestATransferThatKeepsTakingItsServerDownIsGivenUp(t *testing.T) {
 	release()
 	assert.Equal(t, records, readTree(t, w.failed(t, id, schema.FailureSystem, "stopped 20 times").Path))
 }
+
+func TestAServerRefusesASharedDirectoryThatIsNotMounted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	prepare := func(dir string) error {
+		return transfer.New(transfer.Config{DB: w.DB, SharedDir: dir, Log: w.Log}).Prepare(t.Context())
+	}
+	require.NoError(t, prepare(t.TempDir()), "there is nothing to lose yet")
+	other, mountPoint := w.otherOrg(t), t.TempDir()
+	other.start(t, "records", "standard", other.folder(t, records))
+	require.ErrorContains(t, prepare(mountPoint), "is it mounted?")
+	assert.NoDirExists(t, mountPoint+"/stored")
+
+	require.NoError(t, os.Mkdir(mountPoint+"/work", 0o700))
+	require.NoError(t, prepare(mountPoint))
+	assert.DirExists(t, mountPoint+"/stored")
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,10 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/intake/intake/api/schema"
-	"github.com/intake/intake/internal/bagit"
 	"github.com/intake/intake/internal/bagit/checksums"
 	"github.com/intake/intake/internal/clamd"
-	"github.com/intake/intake/internal/transfer/content"
 )
 
 const (
@@ -39,29 +36,28 @@ type finding struct {
 // scanning is one pass over a payload, which reads each file once for both the scanner and its checksums.
 type scanning struct {
 	*job
-	bag    *os.Root
-	ledger *checksums.Ledger
-	layout content.Layout
-	step   *progress
-	outage sync.Once
+	*payload
+	step           *progress
+	outage, unsafe sync.Once // each cause of a wait is told once
 
 	scanner string
-	payload []bagit.PayloadFile
+	files   int64
 
 	mu                  sync.Mutex
 	infected, unscanned []finding
 }
 
 // scan returns a pass in which every file was clean, or was let through unscanned.
-func (j *job) scan(ctx context.Context, bag *os.Root, ledger *checksums.Ledger, layout content.Layout) (*scanning, error) {
+func (j *job) scan(ctx context.Context, of *payload) (*scanning, error) {
 	step, err := j.begin(ctx, stepScan)
 	if err != nil {
 		return nil, err
 	}
-	s := &scanning{job: j, bag: bag, ledger: ledger, layout: layout, step: step}
-	err = s.patiently(ctx, func() (err error) {
-		s.scanner, err = j.config.Scanner.Version(ctx)
-		return err
+	s := &scanning{job: j, payload: of, step: step}
+	j.scanners.Recheck(ctx) // it may have been restarted with other settings while it was idle
+	err = s.patiently(ctx, func(_ *clamd.Client, version string) error {
+		s.scanner = version
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -76,22 +72,19 @@ func (j *job) scan(ctx context.Context, bag *os.Root, ledger *checksums.Ledger, 
 	return s, s.judge()
 }
 
-// all scans the largest files first, so that the last one doesn't run alone for long.
 func (s *scanning) all(ctx context.Context) error {
-	files := slices.SortedStableFunc(s.ledger.Files(), func(a, b checksums.File) int { return cmp.Compare(b.Size, a.Size) })
-	s.payload = make([]bagit.PayloadFile, len(files))
-	for _, file := range files {
+	for file := range s.ledger.Files() {
+		s.files++
 		s.step.total.Add(file.Size)
 	}
 	group, running := errgroup.WithContext(ctx)
-	for i, file := range files {
+	for file := range s.largestFirst {
 		if s.scans.Acquire(running, 1) != nil {
 			break
 		}
 		group.Go(func() error {
 			defer s.scans.Release(1)
-			s.payload[i] = bagit.PayloadFile{Path: s.layout.Path(file.Path), Size: file.Size}
-			if err := s.patiently(running, func() error { return s.one(running, file.Path, &s.payload[i]) }); err != nil {
+			if err := s.patiently(running, func(scanner *clamd.Client, _ string) error { return s.one(running, scanner, file) }); err != nil {
 				return fmt.Errorf("scan %.300q: %w", file.Path, err)
 			}
 			s.step.done.Add(file.Size)
@@ -101,20 +94,25 @@ func (s *scanning) all(ctx context.Context) error {
 	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-func (s *scanning) one(ctx context.Context, submitted string, file *bagit.PayloadFile) error {
-	f, err := s.bag.Open(file.Path)
+func (s *scanning) one(ctx context.Context, scanner *clamd.Client, file numbered) error {
+	inBag := s.layout.Path(file.Path)
+	f, err := s.bag.Open(inBag)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	hasher := checksums.NewHasher(s.ledger.Needs(submitted) | checksums.SHA256)
+	hasher := checksums.NewHasher(s.ledger.Needs(file.Path) | checksums.SHA256)
 	hashed := io.TeeReader(cancellable{ctx, f}, hasher)
-	verdict, err := s.config.Scanner.Scan(ctx, hashed)
+	verdict, err := scanner.Scan(ctx, hashed)
 	if err != nil {
 		return err
 	}
+	// Such a scanner would say the same of any file, so under allow-unscannable it would pass them all.
+	if verdict.Malfunction {
+		return fmt.Errorf("%s: ask the operator to read its log, then resubmit", verdict.Reason)
+	}
 	if !verdict.Clean() {
-		s.record(verdict, finding{Path: file.Path, submitted: submitted})
+		s.record(verdict, finding{Path: inBag, submitted: file.Path})
 		if verdict.Status == clamd.Infected || !s.allowsUnscannable() {
 			return nil
 		}
@@ -122,10 +120,7 @@ func (s *scanning) one(ctx context.Context, submitted string, file *bagit.Payloa
 			return err
 		}
 	}
-	sums := hasher.Sums()
-	s.ledger.Record(submitted, sums)
-	copy(file.SHA256[:], sums[checksums.SHA256])
-	return nil
+	return s.keep(file, hasher.Sums())
 }
 
 func (s *scanning) record(verdict clamd.Verdict, f finding) {
@@ -140,28 +135,38 @@ func (s *scanning) record(verdict clamd.Verdict, f finding) {
 	}
 }
 
-// patiently waits out an outage of the scanner, since what has been scanned may have taken hours.
-func (s *scanning) patiently(ctx context.Context, try func() error) error {
-	for breaks := 1; ; breaks++ {
-		err := try()
-		if !errors.Is(err, clamd.ErrUnavailable) {
+// patiently waits out an outage of the scanner, since what has been scanned may
+// have taken hours. One that comes back is used only once it has passed its probe.
+func (s *scanning) patiently(ctx context.Context, try func(scanner *clamd.Client, version string) error) error {
+	for breaks := 0; ; s.scanners.Recheck(ctx) {
+		switch err := s.scanners.Use(ctx, try); {
+		case errors.Is(err, clamd.ErrNoneUsable):
+			s.sayWhyWaiting(ctx, err)
+		case !errors.Is(err, clamd.ErrUnavailable):
 			return err
-		}
-		s.outage.Do(func() {
-			s.config.Log.WarnContext(ctx, "a transfer is waiting for the scanner", "transfer", s.lease.ID, "error", err)
-			s.step.note("the scanner was unavailable, and the scan waited for it")
-		})
-		if breaks == maxBreaks {
-			return fmt.Errorf("the scanner broke off %d times: ask the operator to read its log, then resubmit", breaks)
-		}
-		for up := false; !up; up = s.config.Scanner.Ping(ctx) == nil {
-			select {
-			case <-time.After(outagePause):
-			case <-ctx.Done():
-				return ctx.Err()
+		default:
+			s.sayWhyWaiting(ctx, err)
+			if breaks++; breaks == maxBreaks {
+				return fmt.Errorf("the scanner broke off %d times: ask the operator to read its log, then resubmit", breaks)
 			}
 		}
+		select {
+		case <-time.After(outagePause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
+}
+
+func (s *scanning) sayWhyWaiting(ctx context.Context, cause error) {
+	once, note := &s.outage, "the scanner was unavailable, and the scan waited for it"
+	if errors.Is(cause, clamd.ErrUnsafe) {
+		once, note = &s.unsafe, "the scanner was set to pass files that it can't scan, and the scan waited for the operator to mend that"
+	}
+	once.Do(func() {
+		s.config.Log.WarnContext(ctx, "a transfer is waiting for the scanner", "transfer", s.lease.ID, "error", cause)
+		s.step.note("%s", note)
+	})
 }
 
 func (s *scanning) allowsUnscannable() bool {

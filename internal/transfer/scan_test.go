@@ -1,7 +1,14 @@
 package transfer_test
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"io"
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -70,4 +77,67 @@ func TestAScannersOutageDelaysATransferAndDecidesNothing(t *testing.T) {
 	assert.Equal(t, "PROCESSING", w.status(t, id).text("status"))
 	require.NoError(t, scanner.Restart(t.Context()))
 	assert.Equal(t, records.under("objects"), w.payload(t, id))
+}
+
+// switchable is a scanner's address that a test can point at any socket.
+func switchable(t *testing.T, first string) (scanner *clamd.Client, point func(socket string)) {
+	link := filepath.Join(filepath.Dir(first), "link")
+	point = func(socket string) {
+		require.NoError(t, os.Symlink(socket, link+".new"))
+		require.NoError(t, os.Rename(link+".new", link))
+	}
+	point(first)
+	return clamd.New(link), point
+}
+
+func TestAScannerThatComesBackWithStockSettingsIsNotUsed(t *testing.T) {
+	t.Parallel()
+	stock := stacktest.OwnClamd(t, localstack.ClamdOptions{Stock: true}).Addr()
+	scanner, point := switchable(t, stock)
+	point(stacktest.Clamd(t))
+	w := newWorld(t, func(_ *server.Settings, on *server.Deployment) { on.Scanner = scanner })
+	w.payload(t, w.submit(t, "standard", w.folder(t, records), nil))
+
+	point(stock)
+	id := w.submit(t, "standard", w.folder(t, tree{"locked.pdf": string(samplepdf.Encrypted())}), nil)
+	until(t, "the step says why it waits", func() bool {
+		require.Equal(t, "PROCESSING", w.status(t, id).text("status"))
+		return strings.Contains(string(w.ok(t, http.MethodGet, "/api/v2beta/jobs/"+id, nil).Body), "set to pass files")
+	})
+	point(stacktest.Clamd(t))
+	w.failed(t, id, schema.FailureUnscannable, "password")
+}
+
+// A real clamd says this when its disk is full.
+func outOfDisk(listener net.Listener) {
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		in := bufio.NewReader(conn)
+		command, _ := in.ReadString(0)
+		reply := map[string]string{"zPING\x00": "PONG", "zVERSION\x00": "ClamAV 1.0.0"}[command]
+		for size := uint32(1); reply == "" && size > 0 && binary.Read(in, binary.BigEndian, &size) == nil; {
+			_, _ = in.Discard(int(size))
+		}
+		_, _ = io.WriteString(conn, cmp.Or(reply, "Error writing to temporary file ERROR")+"\x00")
+		_ = conn.Close()
+	}
+}
+
+func TestAFaultOfTheScannersLetsNothingThroughAsUnscannable(t *testing.T) {
+	t.Parallel()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go outOfDisk(listener)
+	w := newWorld(t, func(settings *server.Settings, on *server.Deployment) {
+		settings.Transfers.AllowUnscannable, on.Scanner = true, clamd.New(listener.Addr().String())
+	})
+	id := w.submit(t, "standard", w.folder(t, tree{"virus": string(samplepdf.EICAR())}), map[string]any{"processing_config": "allow-unscannable"})
+	assert.True(t, w.failed(t, id, schema.FailureSystem, "Error writing to temporary file").Resubmittable)
+}
+
+func TestEachDigestFindsItsFileWhateverTheOrderOfTheScan(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	files := tree{"a": "small", "b": strings.Repeat("b", 1<<20), "c": "", "d": strings.Repeat("d", 2<<20), "metadata/e": "kept"}
+	assert.Len(t, w.payload(t, w.submit(t, "standard", w.folder(t, files), nil)), len(files))
 }

@@ -67,7 +67,8 @@ type Service struct {
 	config   Config
 	db       *db.DB
 	shared   sharedDir
-	scans    *semaphore.Weighted
+	scanners *clamd.Pool
+	scans    *semaphore.Weighted // transfers take turns for the scanner, file by file
 	instance atomic.Pointer[uuid.UUID]
 	stopping chan struct{}
 	// Stop ends every wait for a transfer, which would otherwise hold up a shutdown.
@@ -78,7 +79,8 @@ type Service struct {
 func New(config Config) *Service {
 	s := &Service{
 		config: config, db: config.DB, shared: sharedDir(config.SharedDir),
-		scans: semaphore.NewWeighted(int64(config.Scans())), stopping: make(chan struct{}),
+		scanners: clamd.NewPool([]*clamd.Client{config.Scanner}, config.Scans(), config.Log),
+		scans:    semaphore.NewWeighted(int64(config.Scans())), stopping: make(chan struct{}),
 	}
 	s.Stop = sync.OnceFunc(func() { close(s.stopping) })
 	return s

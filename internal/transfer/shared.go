@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"os/user"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
 
@@ -52,7 +54,10 @@ var folders = []struct {
 type sharedDir string
 
 // Prepare creates what is missing of the shared directory.
-func (s *Service) Prepare(context.Context) error {
+func (s *Service) Prepare(ctx context.Context) error {
+	if err := s.checkMounted(ctx); err != nil {
+		return err
+	}
 	group, err := lookUpGroup(s.config.SharedGroup)
 	if err != nil {
 		return fmt.Errorf("--shared-group: %w", err)
@@ -61,6 +66,21 @@ func (s *Service) Prepare(context.Context) error {
 		return fmt.Errorf("prepare the shared directory %s: %w", s.shared, err)
 	}
 	return nil
+}
+
+// checkMounted refuses a new shared directory once there are transfers. On a bare mount
+// point, their content would be taken for removed, and new bags would be hidden by the mount.
+func (s *Service) checkMounted(ctx context.Context) error {
+	if !errors.Is(s.Ping(ctx), fs.ErrNotExist) {
+		return nil
+	}
+	return s.inEachOrg(ctx, func(tx *db.Tx) error {
+		earlier, err := tx.ListTransfers(ctx, db.ListTransfersParams{Statuses: []string{}, Before: math.MaxInt64, Most: 1})
+		if len(earlier) > 0 {
+			return fmt.Errorf("there are transfers, but the shared directory has no %s/: is it mounted? To start on a new one, create %s", areaWork, s.shared.abs(areaWork))
+		}
+		return err
+	})
 }
 
 // Ping reports whether the shared directory is there, as it isn't when its mount has gone.
@@ -118,6 +138,9 @@ func ensureFolder(parent *os.Root, name string, mode fs.FileMode, group int) err
 		return fmt.Errorf("%s must be a folder, not a link or a file", name)
 	case mode != filetree.GroupFolder:
 		return nil
+	}
+	filetree.OverrideUmask(parent, name)
+	switch {
 	case group >= 0 && filetree.GroupOf(info) != group:
 		if err := parent.Lchown(name, -1, group); err != nil {
 			return fmt.Errorf("is intake's account in the group? %w", err)

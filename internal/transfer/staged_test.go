@@ -115,6 +115,7 @@ func TestASWORDClientFollowsLinksFromDiscoveryToAStoredBag(t *testing.T) {
 			assert.Equal(t, c.want, r.Status, c)
 		}
 		assert.Equal(t, "complete", w.depositState(t, entry.ID))
+		assert.Contains(t, string(w.call(t, http.MethodPost, edit, "a last file", "In-Progress", "false").Body), "takes no body", "it would be lost")
 		assert.Equal(t, entry.ID, fromXML[receipt](t, w.ok(t, http.MethodPost, edit, nil)).ID)
 		assert.Equal(t, http.StatusBadRequest, w.call(t, http.MethodGet, "/api/transfer/status/"+entry.ID, nil).Status, "a receipt only")
 

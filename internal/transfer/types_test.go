@@ -200,11 +200,13 @@ func TestExportsOfOtherSystemsGetTheirOwnChecks(t *testing.T) {
 	fromPowerShell := trim.with(tree{"manifest.txt": utf16(listing)})
 
 	runSamples(t, map[string]sample{
-		"DSpace zips":           {kind: "dspace", files: export, want: export.under("objects")},
-		"one DSpace zip":        {kind: "dspace", archive: "ITEM.zip", data: item.zip(t), want: item.under("objects")},
-		"a changed bitstream":   {kind: "dspace", files: tree{"ITEM.zip": item.with(tree{"my thesis.pdf": "x"}).zip(t)}, fault: `in "ITEM.zip": mets.xml: "my thesis.pdf" has changed`},
-		"a missing bitstream":   {kind: "dspace", files: item.without("my thesis.pdf").under("item"), fault: "listed but missing"},
-		"an unknown algorithm":  {kind: "dspace", files: item.with(tree{"mets.xml": strings.Replace(item["mets.xml"], `"MD5"`, `"CRC32"`, 1)}), fault: "CRC32"},
+		"DSpace zips":          {kind: "dspace", files: export, want: export.under("objects")},
+		"one DSpace zip":       {kind: "dspace", archive: "ITEM.zip", data: item.zip(t), want: item.under("objects")},
+		"a changed bitstream":  {kind: "dspace", files: tree{"ITEM.zip": item.with(tree{"my thesis.pdf": "x"}).zip(t)}, fault: `in "ITEM.zip": mets.xml: "my thesis.pdf" has changed`},
+		"a missing bitstream":  {kind: "dspace", files: item.without("my thesis.pdf").under("item"), fault: "listed but missing"},
+		"an unknown algorithm": {kind: "dspace", files: item.with(tree{"mets.xml": strings.Replace(item["mets.xml"], `"MD5"`, `"CRC32"`, 1)}), fault: "CRC32"},
+		"two words on one file": {kind: "dspace", files: item.with(tree{"mets.xml": strings.Replace(item["mets.xml"], "</fileGrp>",
+			`<file CHECKSUM="`+sumMD5("x")+`" CHECKSUMTYPE="MD5"><FLocat xlink:href="my thesis.pdf"/></file></fileGrp>`, 1)}), fault: "listed twice"},
 		"a broken METS":         {kind: "dspace", files: tree{"mets.xml": "<mets>"}, fault: "can't be parsed"},
 		"mailboxes":             {kind: "maildir", files: mail, want: tree{"objects/Maildir/INBOX/cur/1": "mail"}},
 		"one mailbox":           {kind: "maildir", files: tree{"cur/1": "mail", "new/": "", "tmp/": ""}, want: tree{"objects/Maildir/cur/1": "mail"}},
@@ -222,4 +224,12 @@ func TestExportsOfOtherSystemsGetTheirOwnChecks(t *testing.T) {
 		"no record metadata":    {kind: "TRIM", files: trim.without("Box 1/2012 Résumé_Metadata.xml"), fault: "_Metadata.xml"},
 		"no retention schedule": {kind: "TRIM", files: trim.with(tree{"Box 1/ContainerMetadata.xml": "<Trim/>"}), fault: "RetentionSchedule"},
 	})
+}
+
+func TestANameThatBagitPythonWouldTrimIsKeptAndNoted(t *testing.T) {
+	t.Parallel()
+	w, files := newWorld(t), tree{"notes ": "n", "Icon\r": "i"}
+	id := w.submit(t, "standard", w.folder(t, files), nil)
+	assert.Equal(t, files.under("objects"), w.payload(t, id))
+	assert.Equal(t, []string{"notes : the name ends in a space, so bagit-python will reject the bag"}, w.get(t, id).Steps[2].Notes)
 }

@@ -18,9 +18,23 @@ type Source struct {
 }
 
 type claim struct {
-	source *Source
-	line   int
-	digest string // raw bytes
+	source   *Source
+	line     int
+	digest   string // raw bytes
+	recorded bool
+	next     *claim
+}
+
+// claims yields those about a file, if there is one, in the order in which they were made.
+func (e *entry) claims(yield func(*claim) bool) {
+	if e == nil {
+		return
+	}
+	for c := e.first; c != nil; c = c.next {
+		if !yield(c) {
+			return
+		}
+	}
 }
 
 // Expect enters the claim, made on a line of source (0 if it has none), that the file at name has
@@ -38,23 +52,28 @@ func (l *Ledger) Expect(source *Source, line int, name, hexDigest string) (repea
 		l.Fail(at, "the %s checksum of %q must be %d hexadecimal digits, not %.200q", source.Algorithm, name, 2*size, hexDigest)
 	}
 	e := l.entry(file.Path)
-	for _, earlier := range e.claims {
-		if earlier.source != source {
+	last := &e.first
+	for earlier := range e.claims {
+		if last = &earlier.next; earlier.source != source {
 			continue
 		}
 		if earlier.digest == string(digest) {
 			return earlier.line
 		}
-		l.Fail(at, "%q was already listed on line %d, with another checksum", name, earlier.line)
+		if line == 0 {
+			l.Fail(at, "%q is listed twice, with different checksums", name)
+		} else {
+			l.Fail(at, "%q was already listed on line %d, with another checksum", name, earlier.line)
+		}
 		return 0
 	}
-	e.claims = append(e.claims, claim{source, line, string(digest)})
+	*last = &claim{source: source, line: line, digest: string(digest)}
 	return 0
 }
 
 // Lists reports whether source makes a claim about the file at this exact path.
 func (l *Ledger) Lists(source *Source, name string) bool {
-	for _, c := range l.claims(name) {
+	for c := range l.entry(name).claims {
 		if c.source == source {
 			return true
 		}
@@ -64,17 +83,10 @@ func (l *Ledger) Lists(source *Source, name string) bool {
 
 // Needs returns the algorithms that must be recorded for the file at this exact path, if any.
 func (l *Ledger) Needs(name string) (set Algorithms) {
-	for _, c := range l.claims(name) {
+	for c := range l.entry(name).claims {
 		set |= c.source.Algorithm
 	}
 	return set
-}
-
-func (l *Ledger) claims(name string) []claim {
-	if e := l.entry(name); e != nil {
-		return e.claims
-	}
-	return nil
 }
 
 // Record compares the digests that the caller computed for a file with the claims about it.
@@ -86,12 +98,12 @@ func (l *Ledger) Record(name string, sums Sums) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, c := range e.claims {
+	for c := range e.claims {
 		sum, ok := sums[c.source.Algorithm]
 		if !ok {
 			continue
 		}
-		e.recorded |= c.source.Algorithm
+		c.recorded = true
 		if string(sum) != c.digest {
 			l.problems.add(Place{c.source.File, c.line}, "%q has changed: its %s checksum is %x, not %x",
 				name, c.source.Algorithm, sum, c.digest)
@@ -108,8 +120,8 @@ func (l *Ledger) Verdict() error {
 	}
 	for i := range l.entries {
 		e := &l.entries[i]
-		for _, c := range e.claims {
-			if e.recorded&c.source.Algorithm == 0 {
+		for c := range e.claims {
+			if !c.recorded {
 				return fmt.Errorf("the %s digest of %q was never recorded", c.source.Algorithm, e.Path)
 			}
 		}
@@ -151,7 +163,12 @@ func (l *Ledger) Verify(ctx context.Context) error {
 }
 
 func (l *Ledger) hash(ctx context.Context, e *entry, buf []byte) error {
-	needs := l.Needs(e.Path) &^ e.recorded
+	var needs Algorithms
+	for c := range e.claims {
+		if !c.recorded {
+			needs |= c.source.Algorithm
+		}
+	}
 	if needs == 0 {
 		return nil
 	}

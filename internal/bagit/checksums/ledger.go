@@ -12,6 +12,7 @@
 package checksums
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,21 +48,15 @@ type Ledger struct {
 
 type entry struct {
 	File
-	claims   []claim
-	recorded Algorithms
+	first *claim // a list rather than a slice, as most files have one claim or none
 }
 
 // List reads the names and sizes under fsys. It follows no link: anything but a regular file or a
 // folder, and any name that isn't UTF-8, is left out and becomes a problem in the verdict.
 func List(ctx context.Context, fsys fs.FS) (*Ledger, error) {
 	l := &Ledger{fsys: fsys, decomposed: map[string]string{}}
-	for pending := []string{"."}; len(pending) > 0; {
-		last := len(pending) - 1
-		folders, err := l.listFolder(ctx, pending[last])
-		if err != nil {
-			return nil, fmt.Errorf("list %q: %w", pending[last], err)
-		}
-		pending = append(pending[:last], folders...)
+	if err := l.walk(ctx, func(file File) { l.entries = append(l.entries, entry{File: file}) }); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
 	for file := range l.Files() {
@@ -72,8 +67,27 @@ func List(ctx context.Context, fsys fs.FS) (*Ledger, error) {
 	return l, nil
 }
 
+// Each visits the files that List would list, in no order, and keeps nothing of them.
+// What List would leave out gives an *InvalidError.
+func Each(ctx context.Context, fsys fs.FS, visit func(File)) error {
+	l := &Ledger{fsys: fsys}
+	return cmp.Or(l.walk(ctx, visit), l.Err())
+}
+
+func (l *Ledger) walk(ctx context.Context, visit func(File)) error {
+	for pending := []string{"."}; len(pending) > 0; {
+		last := len(pending) - 1
+		folders, err := l.listFolder(ctx, pending[last], visit)
+		if err != nil {
+			return fmt.Errorf("list %q: %w", pending[last], err)
+		}
+		pending = append(pending[:last], folders...)
+	}
+	return nil
+}
+
 // listFolder reads in batches, because fs.ReadDir would hold the whole stat of every entry at once.
-func (l *Ledger) listFolder(ctx context.Context, name string) (folders []string, err error) {
+func (l *Ledger) listFolder(ctx context.Context, name string, visit func(File)) (folders []string, err error) {
 	f, err := l.fsys.Open(name)
 	if err != nil {
 		return nil, err
@@ -103,7 +117,7 @@ func (l *Ledger) listFolder(ctx context.Context, name string) (folders []string,
 				if err != nil {
 					return nil, err
 				}
-				l.entries = append(l.entries, entry{File: File{p, info.Size()}})
+				visit(File{p, info.Size()})
 			}
 		}
 	}

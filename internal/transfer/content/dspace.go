@@ -9,7 +9,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/bagit/checksums"
 	"github.com/intake/intake/internal/transfer/filetree"
 )
@@ -72,7 +71,7 @@ func (c *Content) checkExport(ctx context.Context, file checksums.File) (err err
 		return err
 	}
 	defer scratch.Close()
-	if _, err := archive.Unpack(ctx, scratch, file.Path, zip, file.Size, archive.TransferLimits); err != nil {
+	if err := filetree.Unpack(ctx, scratch, file.Path, zip, file.Size); err != nil {
 		return err
 	}
 	ledger, err := checksums.List(ctx, scratch.FS())
@@ -96,6 +95,7 @@ func expectMETS(ctx context.Context, ledger *checksums.Ledger, fsys fs.FS) error
 		if _, err := parse(ledger, fsys, file.Path, DecodeXML, &mets); err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
+		sources := map[checksums.Algorithms]*checksums.Source{} // so that a file listed again and again has one claim
 		for _, listed := range mets.Section.All() {
 			algorithm, known := checksums.Named(listed.Algorithm)
 			if !known {
@@ -108,7 +108,10 @@ func expectMETS(ctx context.Context, ledger *checksums.Ledger, fsys fs.FS) error
 					name = path.Join(path.Dir(file.Path), decoded)
 				}
 			}
-			ledger.Expect(&checksums.Source{File: file.Path, Algorithm: algorithm}, 0, name, listed.Checksum)
+			if sources[algorithm] == nil {
+				sources[algorithm] = &checksums.Source{File: file.Path, Algorithm: algorithm}
+			}
+			ledger.Expect(sources[algorithm], 0, name, listed.Checksum)
 		}
 	}
 	return nil

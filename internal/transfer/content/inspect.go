@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -60,6 +62,7 @@ func (t Type) Inspect(ctx context.Context, work *os.Root, unpacked bool) (c *Con
 	for _, name := range dropped {
 		c.Warn(checksums.Place{File: name}, "left out, as macOS put it beside the packed folder")
 	}
+	c.warnOfFinalSpaces()
 	if t.objects != "" { // a package's lists were verified on its way in, and its manifest covers them
 		if _, err := c.ReadChecksumFiles(ctx, c.base); err != nil {
 			return nil, err
@@ -90,6 +93,15 @@ func (c *Content) list(ctx context.Context) (err error) {
 		c.Ledger, c.base = c.bag.Ledger, "data"
 	}
 	return err
+}
+
+// warnOfFinalSpaces names what a valid bag may hold, but the most common validator trims from its manifest.
+func (c *Content) warnOfFinalSpaces() {
+	for file := range c.Files() {
+		if last, _ := utf8.DecodeLastRuneInString(file.Path); unicode.IsSpace(last) && last != '\r' && last != '\n' {
+			c.Warn(checksums.Place{File: file.Path}, "the name ends in a space, so bagit-python will reject the bag")
+		}
+	}
 }
 
 // within returns a listed path from the base, unless it is a tag file of a bag.

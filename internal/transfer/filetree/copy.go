@@ -7,8 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"sync/atomic"
-	"syscall"
 	"time"
 )
 
@@ -20,12 +20,8 @@ const (
 	GroupFolder               = 0o770 | fs.ModeSetgid
 )
 
-const (
-	// chunkBytes is how much is copied between two looks at the context.
-	chunkBytes = 8 << 20
-	// mostReserve caps the hundredth of a disk that a copy leaves free, for a database that may share it.
-	mostReserve = 256 << 20
-)
+// chunkBytes is how much is copied between two looks at the context.
+const chunkBytes = 8 << 20
 
 // Copier makes real copies, which keep their modification times. They aren't
 // synced, and after an error what was written stays.
@@ -35,7 +31,7 @@ type Copier struct {
 	// Copied counts the bytes.
 	Copied *atomic.Int64
 
-	unchecked int64 // bytes since the last look at the free space
+	reserve Reserve
 }
 
 // Folder copies the folder at name within bounds to a new folder in to. A link
@@ -71,8 +67,17 @@ func (c folderCopy) folder(ctx context.Context, from *os.Root, at string, depth 
 		return unwritten(at, err)
 	}
 	defer to.Close()
+	if c.Group && depth == 0 {
+		OverrideUmask(to, ".")
+	}
 	if err := each(ctx, from, at, depth, func(e Entry) error { return c.entry(ctx, e, depth, to) }); err != nil {
 		return err
+	}
+	// A name that came or went meanwhile may have been missed, and its sender may delete the source on our word.
+	if after, err := from.Stat("."); err != nil {
+		return unreadable(at, err)
+	} else if !after.ModTime().Equal(info.ModTime()) {
+		return unwritten(path.Join(c.base, at), ErrChanged)
 	}
 	return parent.Chtimes(name, time.Time{}, info.ModTime())
 }
@@ -131,7 +136,7 @@ func (c *Copier) fill(ctx context.Context, to, from *os.File, size int64) error 
 	}
 	for done := int64(0); done < size; {
 		chunk := min(size-done, chunkBytes)
-		if err := errors.Join(ctx.Err(), c.checkRoom(to, chunk, size-done)); err != nil {
+		if err := errors.Join(ctx.Err(), c.reserve.Check(to, chunk, size-done)); err != nil {
 			return err
 		}
 		if _, err := io.CopyN(to, from, chunk); errors.Is(err, io.EOF) {
@@ -144,23 +149,6 @@ func (c *Copier) fill(ctx context.Context, to, from *os.File, size int64) error 
 		}
 		done += chunk
 		c.Copied.Add(chunk)
-	}
-	return nil
-}
-
-// checkRoom gives up before the disk is quite full. It looks about once a MiB.
-func (c *Copier) checkRoom(on *os.File, chunk, needed int64) error {
-	if c.unchecked += chunk; c.unchecked < 1<<20 {
-		return nil
-	}
-	c.unchecked = 0
-	var disk syscall.Statfs_t
-	if syscall.Fstatfs(int(on.Fd()), &disk) != nil || disk.Blocks == 0 {
-		return nil // not every file system says; the write itself will
-	}
-	block := uint64(disk.Bsize)
-	if uint64(needed)+min(disk.Blocks*block/100, mostReserve) > disk.Bavail*block {
-		return syscall.ENOSPC
 	}
 	return nil
 }

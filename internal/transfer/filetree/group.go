@@ -14,6 +14,16 @@ func Inode(info fs.FileInfo) int64 { return int64(info.Sys().(*syscall.Stat_t).I
 // GroupOf returns the id of a file's group.
 func GroupOf(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Gid) }
 
+// OverrideUmask has whatever any account makes in a folder, at any depth, be writable by the
+// group. Without that, only a hook could empty a folder that it had made. It changes nothing
+// where there are no POSIX ACLs, or where the folder has a default ACL of its own.
+func OverrideUmask(parent *os.Root, name string) {
+	if folder, err := openNow(parent, name); err == nil {
+		setDefaultACL(folder)
+		_ = folder.Close()
+	}
+}
+
 // Share makes name in parent, and all beneath it, writable by a group. It passes
 // over what another account owns, and over a file that has a second name, which
 // might be in a stored package.
@@ -52,6 +62,9 @@ func share(parent *os.Root, name string, info fs.FileInfo, group int) error {
 		}
 		if err := f.Chown(-1, group); err != nil {
 			return err
+		}
+		if info.IsDir() {
+			setDefaultACL(f)
 		}
 		return f.Chmod(mode)
 	})

@@ -1,0 +1,5 @@
+package filetree
+
+import "os"
+
+func setDefaultACL(*os.File) {}
