@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,6 +29,17 @@ type custodyInput struct {
 	Accept   string    `header:"Accept" hidden:"true"`
 }
 
+type downloadInput struct {
+	Document uuid.UUID `path:"id" doc:"The document's id."`
+	head     bool
+}
+
+// Resolve notes a HEAD, which the router sends to a GET's handler. It is no download.
+func (in *downloadInput) Resolve(ctx huma.Context) []error {
+	in.head = ctx.Method() == http.MethodHead
+	return nil
+}
+
 func mountDocumentFiles(g group, documents *document.Service) {
 	register(g, operation{
 		id: "download-document", route: "GET " + inDocument + "/download", policy: access.ReadProject, summary: "Download a usable document",
@@ -35,8 +47,12 @@ func mountDocumentFiles(g group, documents *document.Service) {
 			streams("application/octet-stream", "The file, as an attachment.")(op)
 			op.Responses["302"] = &huma.Response{Description: "Where the bucket keeps versions, a short-lived link to the file. Follow it without the token."}
 		},
-	}, func(ctx context.Context, scope access.Scope, in *documentInput) (*huma.StreamResponse, error) {
-		download, err := documents.Download(ctx, scope, in.Document)
+	}, func(ctx context.Context, scope access.Scope, in *downloadInput) (*huma.StreamResponse, error) {
+		open := documents.Download
+		if in.head {
+			open = documents.Probe
+		}
+		download, err := open(ctx, scope, in.Document)
 		return &huma.StreamResponse{Body: func(out huma.Context) {
 			r, w := humago.Unwrap(out)
 			serveDownload(w, r, download)
@@ -64,18 +80,23 @@ func mountDocumentFiles(g group, documents *document.Service) {
 
 func serveDownload(w http.ResponseWriter, r *http.Request, download document.Download) {
 	header := w.Header()
-	if download.File == nil {
+	if download.URL != "" {
 		header.Set("Location", download.URL)
 		w.WriteHeader(http.StatusFound)
 		return
 	}
-	defer download.File.Close()
 	digest, _ := hex.DecodeString(download.SHA256) // a check constraint makes it hex
 	header.Set("Content-Type", download.ContentType)
 	header.Set("Content-Disposition", download.Disposition)
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	header.Set("ETag", `"`+download.SHA256+`"`)
 	header.Set("Repr-Digest", "sha-256=:"+base64.StdEncoding.EncodeToString(digest)+":")
+	if download.File == nil {
+		header.Set("Content-Length", strconv.FormatInt(download.SizeBytes, 10))
+		return
+	}
+	defer download.File.Close()
+	r.Header.Del("If-None-Match") // the record says that the bytes were sent
 	http.ServeContent(w, r, "", time.Time{}, download.File)
 }
 

@@ -12,7 +12,7 @@ import (
 const createDocument = `-- name: CreateDocument :one
 INSERT INTO documents (project_id, filename, object_name, size_bytes, copied_from)
 VALUES ($1, $2, $3, $4, $5)
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
 `
 
 type CreateDocumentParams struct {
@@ -57,6 +57,7 @@ func (q *Queries) CreateDocument(ctx context.Context, arg CreateDocumentParams) 
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,
@@ -66,7 +67,7 @@ func (q *Queries) CreateDocument(ctx context.Context, arg CreateDocumentParams) 
 }
 
 const getDocument = `-- name: GetDocument :one
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1
 `
 
 func (q *Queries) GetDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -97,6 +98,7 @@ func (q *Queries) GetDocument(ctx context.Context, id uuid.UUID) (Document, erro
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,
@@ -146,7 +148,7 @@ func (q *Queries) ListCustody(ctx context.Context, arg ListCustodyParams) ([]Eve
 }
 
 const listDocuments = `-- name: ListDocuments :many
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at FROM documents
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents
 WHERE project_id = $1 AND seq < $2 AND (usable OR NOT $3::boolean) AND ($4::text = '' OR status = $4)
 ORDER BY seq DESC LIMIT $5
 `
@@ -199,6 +201,7 @@ func (q *Queries) ListDocuments(ctx context.Context, arg ListDocumentsParams) ([
 			&i.Scanner,
 			&i.ScannedAt,
 			&i.FailureReason,
+			&i.AlteredAt,
 			&i.Searchable,
 			&i.TextNote,
 			&i.AttendedAt,
@@ -253,7 +256,7 @@ func (q *Queries) ListReadableDocuments(ctx context.Context, arg ListReadableDoc
 }
 
 const lockDocument = `-- name: LockDocument :one
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -284,6 +287,7 @@ func (q *Queries) LockDocument(ctx context.Context, id uuid.UUID) (Document, err
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,
@@ -292,10 +296,29 @@ func (q *Queries) LockDocument(ctx context.Context, id uuid.UUID) (Document, err
 	return i, err
 }
 
+const markAltered = `-- name: MarkAltered :execrows
+UPDATE documents SET altered_at = CASE WHEN $1::boolean THEN now() END
+WHERE id = $2 AND (altered_at IS NOT NULL) <> $1::boolean
+`
+
+type MarkAlteredParams struct {
+	Altered bool
+	ID      uuid.UUID
+}
+
+// No row means that this was known.
+func (q *Queries) MarkAltered(ctx context.Context, arg MarkAlteredParams) (int64, error) {
+	result, err := q.db.Exec(ctx, markAltered, arg.Altered, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const pinDocument = `-- name: PinDocument :one
 UPDATE documents SET status = 'uploaded', etag = $1::text, version_id = $2
 WHERE id = $3 AND status = 'pending'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
 `
 
 type PinDocumentParams struct {
@@ -333,6 +356,7 @@ func (q *Queries) PinDocument(ctx context.Context, arg PinDocumentParams) (Docum
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,
@@ -344,7 +368,7 @@ func (q *Queries) PinDocument(ctx context.Context, arg PinDocumentParams) (Docum
 const rejectDocument = `-- name: RejectDocument :one
 UPDATE documents SET status = 'failed', failure_reason = $1::text
 WHERE id = $2 AND status = 'needs_review'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
 `
 
 type RejectDocumentParams struct {
@@ -380,6 +404,7 @@ func (q *Queries) RejectDocument(ctx context.Context, arg RejectDocumentParams) 
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,
@@ -391,7 +416,7 @@ func (q *Queries) RejectDocument(ctx context.Context, arg RejectDocumentParams) 
 const rescanDocument = `-- name: RescanDocument :one
 UPDATE documents SET status = 'uploaded', verdict = NULL, verdict_detail = NULL, scanner = NULL, scanned_at = NULL
 WHERE id = $1 AND status = 'needs_review'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
 `
 
 func (q *Queries) RescanDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -422,6 +447,7 @@ func (q *Queries) RescanDocument(ctx context.Context, id uuid.UUID) (Document, e
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,

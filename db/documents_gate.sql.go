@@ -160,7 +160,7 @@ UPDATE documents
 SET status = 'stored', sha256 = $1::text, mime_type = $2::text, duplicate_of = original_document($1::text),
     verdict = 'clean', scanner = $3::text, scanned_at = coalesce($4, now())
 WHERE id = $5 AND status = 'uploaded'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
 `
 
 type StoreDocumentParams struct {
@@ -205,6 +205,7 @@ func (q *Queries) StoreDocument(ctx context.Context, arg StoreDocumentParams) (D
 		&i.Scanner,
 		&i.ScannedAt,
 		&i.FailureReason,
+		&i.AlteredAt,
 		&i.Searchable,
 		&i.TextNote,
 		&i.AttendedAt,

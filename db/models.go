@@ -44,6 +44,7 @@ type Document struct {
 	Scanner       *string
 	ScannedAt     *time.Time
 	FailureReason *string
+	AlteredAt     *time.Time
 	Searchable    bool
 	TextNote      *string
 	AttendedAt    *time.Time

@@ -36,5 +36,10 @@ UPDATE documents SET status = 'failed', failure_reason = @failure_reason::text
 WHERE id = @id AND status = 'needs_review'
 RETURNING *;
 
+-- name: MarkAltered :execrows
+-- No row means that this was known.
+UPDATE documents SET altered_at = CASE WHEN @altered::boolean THEN now() END
+WHERE id = @id AND (altered_at IS NOT NULL) <> @altered::boolean;
+
 -- name: ListCustody :many
 SELECT * FROM events WHERE subject_id = @document_id AND id > @after ORDER BY id LIMIT @most;

@@ -99,7 +99,9 @@ func (h handlers) describe(r *Request, location schema.Location) (object, error)
 	}, err
 }
 
-func uri(resource string, id uuid.UUID) string { return "/api/v2/" + resource + "/" + id.String() + "/" }
+func uri(resource string, id uuid.UUID) string {
+	return "/api/v2/" + resource + "/" + id.String() + "/"
+}
 
 func (h handlers) browse(r *Request) error {
 	folder, err := decodeBase64(r.URL.Query().Get("path"))

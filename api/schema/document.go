@@ -47,7 +47,7 @@ type Document struct {
 	ProjectID     uuid.UUID      `json:"projectId"`
 	Filename      string         `json:"filename" doc:"Exactly as it was given."`
 	Status        DocumentStatus `json:"status" enum:"pending,uploaded,stored,extracting,indexed,needs_review,failed,expired"`
-	Usable        bool           `json:"usable" doc:"Whether it can be downloaded and copied."`
+	Usable        bool           `json:"usable" doc:"Whether it has passed the gate, and so may be downloaded and copied."`
 	SizeBytes     int64          `json:"sizeBytes"`
 	SHA256        *string        `json:"sha256" doc:"Null until the server has read the bytes."`
 	MIMEType      *string        `json:"mimeType" doc:"From the bytes, whatever the name says."`
@@ -56,6 +56,7 @@ type Document struct {
 	CopiedFrom    *uuid.UUID     `json:"copiedFrom" doc:"The document that this was copied from, if the caller may read it."`
 	Scan          *DocumentScan  `json:"scan" doc:"Null until there is a verdict."`
 	FailureReason *string        `json:"failureReason" doc:"Why it failed or expired: a stable code, a colon, and what happened."`
+	AlteredAt     *time.Time     `json:"alteredAt,omitempty" doc:"When its stored bytes were found to be replaced or gone. It can't be downloaded or copied until they are restored."`
 	Searchable    bool           `json:"searchable"`
 	TextNote      *string        `json:"textNote" doc:"Why its text, or some of it, can't be searched."`
 	CreatedBy     uuid.UUID      `json:"createdBy"`

@@ -27,9 +27,9 @@ type Location struct {
 
 // NewLocation registers a location.
 type NewLocation struct {
-	Name    string     `json:"name" minLength:"1" maxLength:"200"`
-	Path    string     `json:"path" minLength:"1" maxLength:"4096" doc:"An absolute path, the same on every server."`
-	Default bool       `json:"default,omitempty" doc:"Make it the default. Otherwise the first location is."`
+	Name    string    `json:"name" minLength:"1" maxLength:"200"`
+	Path    string    `json:"path" minLength:"1" maxLength:"4096" doc:"An absolute path, the same on every server."`
+	Default bool      `json:"default,omitempty" doc:"Make it the default. Otherwise the first location is."`
 	OrgID   uuid.UUID `json:"orgId,omitzero" doc:"The organisation that may use it, if not the caller's."`
 }
 

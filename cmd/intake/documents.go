@@ -96,6 +96,8 @@ func documentNote(d schema.Document) string {
 	switch {
 	case d.FailureReason != nil:
 		notes = append(notes, *d.FailureReason)
+	case d.AlteredAt != nil:
+		notes = append(notes, "withheld: the stored file is no longer the one that arrived; ask the operator to restore it")
 	case d.Status == schema.DocumentNeedsReview:
 		notes = append(notes, "not scanned: "+d.Scan.Detail)
 	case d.TextNote != nil && d.Searchable:

@@ -34,6 +34,17 @@ func TestADownloadIsAnAttachmentOrAShortLinkToThePinnedVersion(t *testing.T) {
 	})
 }
 
+func TestAHEADIsNoDownloadAndGivesNoLink(t *testing.T) {
+	eachBucket(t, func(t *testing.T, w *world, _ bool) {
+		f := w.add("lease.txt", []byte("the lease"))
+		answer := w.user.Do(t, http.MethodHead, w.path(f.Document, "/download"), nil)
+		assert.Equal(t, http.StatusOK, answer.Status)
+		assert.Equal(t, "9", answer.Header.Get("Content-Length"))
+		assert.Empty(t, answer.Header.Get("Location"))
+		assert.NotContains(t, w.history(f), "downloaded")
+	})
+}
+
 func TestACopyIsUsableAtOnceAndOutlivesItsSourcesBytes(t *testing.T) {
 	eachBucket(t, func(t *testing.T, w *world, _ bool) {
 		source, other := w.add("lease.txt", []byte("the lease")), newMatter(t, w.user)

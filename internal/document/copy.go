@@ -39,6 +39,9 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	}
 	defer file.Close()
 	row, err := db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
+		if err := markAltered(ctx, tx, source.ID, false); err != nil {
+			return db.Document{}, err
+		}
 		return tx.CreateDocument(ctx, db.CreateDocumentParams{
 			ProjectID: to.ProjectID, Filename: source.Filename, ObjectName: source.ObjectName, SizeBytes: source.SizeBytes, CopiedFrom: &source.ID,
 		})

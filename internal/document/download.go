@@ -24,17 +24,32 @@ type Download struct {
 	URL  string
 	File *os.File
 
+	SizeBytes                        int64
 	SHA256, ContentType, Disposition string
 }
 
 // Download gives out a usable document's pinned bytes, and records that it did.
 func (s *Service) Download(ctx context.Context, scope access.Scope, id uuid.UUID) (Download, error) {
+	return s.open(ctx, scope, id, true)
+}
+
+// Probe makes the checks of Download, but gives neither a link nor a file, and so records no download.
+func (s *Service) Probe(ctx context.Context, scope access.Scope, id uuid.UUID) (Download, error) {
+	out, err := s.open(ctx, scope, id, false)
+	if err == nil && out.File != nil {
+		err = out.File.Close()
+	}
+	out.URL, out.File = "", nil
+	return out, err
+}
+
+func (s *Service) open(ctx context.Context, scope access.Scope, id uuid.UUID, taken bool) (Download, error) {
 	row, err := s.findUsable(ctx, scope, id)
 	if err != nil {
 		return Download{}, err
 	}
 	out := Download{
-		SHA256: *row.SHA256, ContentType: *row.MIMEType,
+		SizeBytes: row.SizeBytes, SHA256: *row.SHA256, ContentType: *row.MIMEType,
 		Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": LocalName(row.Filename)}),
 	}
 	if row.VersionID != "" {
@@ -52,7 +67,10 @@ func (s *Service) Download(ctx context.Context, scope access.Scope, id uuid.UUID
 		if err == nil {
 			err = requireUsable(now)
 		}
-		if err != nil {
+		if err == nil {
+			err = markAltered(ctx, tx, id, false)
+		}
+		if err != nil || !taken {
 			return err
 		}
 		return tx.Record(ctx, "document.downloaded", id, db.Detail{"sha256": out.SHA256})
@@ -102,5 +120,17 @@ func (s *Service) unreadable(ctx context.Context, scope access.Scope, row db.Doc
 
 func (s *Service) recordAltered(ctx context.Context, actor db.Actor, row db.Document) error {
 	s.log.ErrorContext(ctx, "a document's stored bytes have been replaced or deleted", "document", row.ID)
-	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.Record(ctx, "document.found-altered", row.ID, nil) })
+	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return markAltered(ctx, tx, row.ID, true) })
+}
+
+// markAltered keeps what the latest read found. Each change is an event.
+func markAltered(ctx context.Context, tx *db.Tx, id uuid.UUID, altered bool) error {
+	changed, err := tx.MarkAltered(ctx, db.MarkAlteredParams{ID: id, Altered: altered})
+	switch {
+	case err != nil || changed == 0:
+		return err
+	case altered:
+		return tx.Record(ctx, "document.found-altered", id, nil)
+	}
+	return tx.Record(ctx, "document.found-restored", id, nil)
 }

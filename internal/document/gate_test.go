@@ -204,6 +204,27 @@ func TestACopyThatIsDamagedOnTheWayFailsAndDoesNotLinger(t *testing.T) {
 	assert.Equal(t, 1, w.count(`documents WHERE status = 'expired' AND copied_from = $1`, f.ID))
 }
 
+func TestADocumentSaysThatItsBytesAreAlteredUntilTheyAreRestored(t *testing.T) {
+	w := newWorld(t)
+	f := w.add("lease.txt", []byte("the lease"))
+	w.idle()
+	before := len(w.history(f))
+	assert.Nil(t, w.reload(f).AlteredAt)
+
+	w.bucket.overwrite(f.key, []byte("a forgery"))
+	for range 2 {
+		_, err := w.download(f)
+		require.Equal(t, schema.CodeDocumentAltered, schema.CodeOf(err))
+	}
+	assert.NotNil(t, w.evidence()[0].AlteredAt)
+
+	w.bucket.overwrite(f.key, []byte("the lease"))
+	_, err := w.download(f)
+	require.NoError(t, err)
+	assert.Nil(t, w.reload(f).AlteredAt)
+	assert.Equal(t, []string{"found-altered", "found-restored", "downloaded"}, w.history(f)[before:])
+}
+
 func TestADeletedObjectIsReportedAndNotServed(t *testing.T) {
 	eachBucket(t, func(t *testing.T, w *world, _ bool) {
 		f := w.add("lease.txt", []byte("the lease"))

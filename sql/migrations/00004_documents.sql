@@ -34,6 +34,8 @@ CREATE TABLE documents (
     scanner        text,
     scanned_at     timestamptz,
     failure_reason text,
+    -- Since when the store has not given the pinned bytes. A restore ends that.
+    altered_at     timestamptz,
 
     searchable boolean NOT NULL DEFAULT false,
     text_note  text,

@@ -1097,6 +1097,11 @@ export interface components {
             token: components["schemas"]["IssuedToken"];
         };
         Document: {
+            /**
+             * Format: date-time
+             * @description When its stored bytes were found to be replaced or gone. It can't be downloaded or copied until they are restored.
+             */
+            alteredAt?: string;
             /** @description The document that this was copied from, if the caller may read it. */
             copiedFrom: string;
             /** Format: date-time */
@@ -1135,7 +1140,7 @@ export interface components {
             status: "pending" | "uploaded" | "stored" | "extracting" | "indexed" | "needs_review" | "failed" | "expired";
             /** @description Why its text, or some of it, can't be searched. */
             textNote: string | null;
-            /** @description Whether it can be downloaded and copied. */
+            /** @description Whether it has passed the gate, and so may be downloaded and copied. */
             usable: boolean;
         };
         DocumentCopy: {
