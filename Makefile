@@ -9,7 +9,7 @@ PKG ?= ./...
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build run test generate format check-generated check-modules lint test-go test-web run-packages test-packages
+.PHONY: build run test bench generate format check-generated check-modules lint test-go test-web run-packages test-packages
 
 build:
 	go build -o bin/intake ./cmd/intake
@@ -65,3 +65,13 @@ run-packages:
 
 test-packages:
 	@scripts/ensure-packages postgresql clamd rabbitmq node npm chromium
+
+# PDFS is a folder of real PDFs. CASES narrows the run, as in CASES=100MB.
+ROUNDS ?= 5
+bench: bin/bench/tusd
+	@test -d "$(PDFS)" || { echo 'Name a folder of real PDFs: make bench PDFS=DIR. docs/performance.md says where to get some.' >&2; exit 2; }
+	@scripts/ensure-packages postgresql clamd rabbitmq
+	go test ./e2e -v -run '^$$' -bench '^BenchmarkSpeed$$/$(CASES)' -benchtime $(ROUNDS)x -timeout 0 -args -pdfs "$$(cd "$(PDFS)" && pwd)" -tusd "$(CURDIR)/$<"
+
+bin/bench/tusd:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/tus/tusd/v2/cmd/tusd@v2.9.1

@@ -72,8 +72,14 @@ func startUpIn(t testing.TB, data string, flags ...string) *deployment {
 // over RabbitMQ. serveEnv adds to the server's settings.
 func startSeparate(t testing.TB, serveEnv ...string) *deployment {
 	t.Helper()
+	return startSeparateOn(t, dbtest.Empty(t), stacktest.Clamd(t), serveEnv...)
+}
+
+// startSeparateOn takes the owner's URL of an empty database, and a clamd.
+func startSeparateOn(t testing.TB, owner, clamd string, serveEnv ...string) *deployment {
+	t.Helper()
 	d := &deployment{files: t.TempDir()}
-	owner, amqp, bucket, clamd := dbtest.Empty(t), stacktest.AMQP(t), stacktest.Bucket(t), stacktest.Clamd(t)
+	amqp, bucket := stacktest.AMQP(t), stacktest.Bucket(t)
 	d.serveEnv = append([]string{
 		"INTAKE_DATABASE_URL=" + dbtest.AsServer(t, owner), "INTAKE_AMQP_URL=" + amqp, "INTAKE_LISTEN=127.0.0.1:0", "INTAKE_FILES=" + d.files,
 		"INTAKE_S3_ENDPOINT=" + bucket.Endpoint, "INTAKE_S3_BUCKET=" + bucket.Bucket,

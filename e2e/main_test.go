@@ -53,7 +53,6 @@ func command(ctx context.Context, t testing.TB, env []string, args ...string) *e
 type result struct {
 	stdout, stderr string
 	status         int
-	state          *os.ProcessState
 }
 
 func (r result) String() string {
@@ -70,7 +69,7 @@ func runWith(t testing.TB, env []string, args ...string) result {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	require.NoError(t, cmd.Start())
 	_ = cmd.Wait() // the status says how it ended
-	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), cmd.ProcessState}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // decode reads the JSON that a command printed.

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
-	"syscall"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/samplepdf"
 )
 
@@ -35,9 +33,9 @@ func BenchmarkGibibyteUpload(b *testing.B) {
 			for b.Loop() {
 				where := []string{"--project", "p", "--search", fmt.Sprint(b.Elapsed()), "--json"}
 				d.must(b, append([]string{"studies", "import", listPath}, where...)...)
-				cli := d.must(b, append([]string{"upload", dir, "--yes"}, where...)...)
-				require.Equal(b, files, decode[schema.Upload](b, cli).Counts.Copied)
-				b.ReportMetric(float64(cli.state.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "cli-MB")
+				cli := start(b, d.env, append([]string{"upload", dir, "--yes"}, where...)...)
+				b.ReportMetric(peakUntilExit(cli), "cli-MB")
+				require.Zero(b, cli.cmd.ProcessState.ExitCode(), cli.said())
 			}
 			b.ReportMetric(peakResidentMB(b, d.server), "serve-MB")
 			b.ReportMetric(peakResidentMB(b, d.agent), "agent-MB")
@@ -45,10 +43,35 @@ func BenchmarkGibibyteUpload(b *testing.B) {
 	}
 }
 
+// peakResidentMB is the most that a running process has held since its start, or since resetPeak.
 func peakResidentMB(b *testing.B, p *process) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	require.NoError(b, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
-	require.NoError(b, err)
+	peak := readPeak(p)
+	require.Positive(b, peak, "the process has ended")
+	return peak
+}
+
+func resetPeak(b *testing.B, p *process) {
+	require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0))
+}
+
+// peakUntilExit watches a process to its end. What wait4 tells is no use: it
+// counts the memory of the parent too, which the child shared until its exec.
+func peakUntilExit(p *process) (peak float64) {
+	for {
+		peak = max(peak, readPeak(p))
+		select {
+		case <-p.done:
+			return peak
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// readPeak is zero for a process that has ended.
+func readPeak(p *process) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, _ = fmt.Sscan(rest, &kibibytes)
 	return kibibytes * 1024 / 1e6
 }
