@@ -3,9 +3,13 @@
 package e2e
 
 import (
+	"archive/zip"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -23,54 +27,75 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/localstack"
 	"github.com/intake/intake/internal/localstack/stacktest"
 	"github.com/intake/intake/internal/server/servertest"
 	"github.com/intake/intake/internal/transfer"
 )
 
-// startWithLocation runs `intake up` on the tests' clamd, and returns its location's folder.
-func startWithLocation(b *testing.B) (*deployment, string) {
-	d, sources := startUpIn(b, filepath.Join(b.TempDir(), "data"), "--clamd", stacktest.Clamd(b)), b.TempDir()
+var (
+	transferFiles = flag.String("transfer-files", "", "a folder of real files for BenchmarkGibibyteTransfer; by default, the Go toolchain's")
+	transferMiB   = flag.Int("transfer-mib", 1024, "how much of them to transfer")
+)
+
+// startWithLocation runs `intake up` on a clamd without a cache, and returns its location's folder.
+func startWithLocation(b *testing.B) (d *deployment, sources string, scanner *clamd.Client) {
+	address := stacktest.OwnClamd(b, localstack.ClamdOptions{NoCache: true}).Addr()
+	d, sources = startUpIn(b, filepath.Join(b.TempDir(), "data"), "--clamd", address, "--allow-unscannable"), b.TempDir()
 	d.must(b, "locations", "add", "sources", sources)
-	return d, sources
+	return d, sources, clamd.New(address)
 }
 
-// timeTransfer returns the seconds from submitting a folder to its stored bag, and logs those of each step.
-func (d *deployment) timeTransfer(b *testing.B, dir string) float64 {
+// timeTransfer returns the seconds from submitting a source to its stored bag, and logs those of each step.
+func (d *deployment) timeTransfer(b *testing.B, source string) float64 {
 	syscall.Sync() // what the set-up wrote is no part of it
 	began := time.Now()
-	t := servertest.Call[schema.Transfer](b, d.Caller, http.MethodPost, "/api/transfers", schema.NewTransfer{Path: dir, AutoApprove: true})
+	t := servertest.Call[schema.Transfer](b, d.Caller, http.MethodPost, "/api/transfers",
+		schema.NewTransfer{Path: source, AutoApprove: true, ProcessingConfig: schema.ProcessingAllowUnscannable}) // real files include a few encrypted ones
 	t = d.awaitTransfer(b, t.ID, 200*time.Millisecond, isComplete)
 	took := time.Since(began).Seconds()
 	var steps []string
 	for _, step := range t.Steps {
 		steps = append(steps, fmt.Sprintf("%s %.1fs", step.Kind, step.EndedAt.Sub(step.CreatedAt).Seconds()))
 	}
-	b.Logf("%d files: %s", t.Package.Files, strings.Join(steps, ", "))
+	b.Logf("%d files, %d unscanned: %s", t.Package.Files, t.Package.Unscanned, strings.Join(steps, ", "))
 	return took
 }
 
-// distinctCopies fills a new folder with copies of real files. Each ends in a
-// line of its own, so that clamd has a verdict on none of them in its cache.
-func distinctCopies(b *testing.B, parent string, originals []string, size int) (dir string, copies []string) {
+// realFiles fills a new folder with copies of the files to be measured on, repeating them if they are too few.
+func realFiles(b *testing.B, parent string, size int) (dir string, copies []string) {
+	from := *transferFiles
+	if from == "" {
+		goroot, err := exec.Command("go", "env", "GOROOT").Output()
+		require.NoError(b, err)
+		from = strings.TrimSpace(string(goroot))
+	}
+	var originals []string
+	require.NoError(b, filepath.WalkDir(from+"/", func(name string, entry fs.DirEntry, err error) error {
+		// Test data holds archives that are damaged on purpose.
+		if err == nil && entry.Type().IsRegular() && !strings.Contains(name, "/testdata/") {
+			originals = append(originals, name)
+		}
+		return err
+	}))
 	dir = filepath.Join(parent, rand.Text())
 	for i := 0; size > 0; i++ {
 		data, err := os.ReadFile(originals[i%len(originals)])
 		require.NoError(b, err)
 		name := filepath.Join(dir, fmt.Sprint(i/100), fmt.Sprint(i, "-", filepath.Base(originals[i%len(originals)])))
 		require.NoError(b, os.MkdirAll(filepath.Dir(name), 0o755))
-		require.NoError(b, os.WriteFile(name, fmt.Appendf(data, "\n%%%s\n", rand.Text()), 0o644))
+		require.NoError(b, os.WriteFile(name, data, 0o644))
 		copies, size = append(copies, name), size-len(data)
 	}
 	return dir, copies
 }
 
 // scanAlone has clamd scan the files, as many at once as a server would.
-func scanAlone(b *testing.B, files []string) {
+func scanAlone(b *testing.B, scanner *clamd.Client, files []string) {
 	var group errgroup.Group
 	group.SetLimit(transfer.Settings{}.Scans())
-	scanner := clamd.New(stacktest.Clamd(b))
 	for _, name := range files {
 		group.Go(func() error {
 			f, err := os.Open(name)
@@ -85,54 +110,44 @@ func scanAlone(b *testing.B, files []string) {
 	require.NoError(b, group.Wait())
 }
 
-// realFiles are the sample's papers, or the source code and programs of the Go toolchain.
-func realFiles(b *testing.B, kind string) (files []string) {
-	dir, present := joseSample()
-	if kind == "toolchain" {
-		goroot, err := exec.Command("go", "env", "GOROOT").Output()
-		require.NoError(b, err)
-		dir = strings.TrimSpace(string(goroot))
-	} else if !present {
-		b.Skip("the sample of real papers isn't beside this checkout")
+// BenchmarkGibibyteTransfer compares a transfer of 1 GiB of real files with cp -r and then clamd alone.
+func BenchmarkGibibyteTransfer(b *testing.B) {
+	d, sources, scanner := startWithLocation(b)
+	dir, files := realFiles(b, sources, *transferMiB<<20)
+	for b.Loop() {
+		syscall.Sync()
+		began := time.Now()
+		require.NoError(b, exec.Command("cp", "-r", dir, filepath.Join(sources, rand.Text())).Run())
+		copied := time.Since(began).Seconds()
+		scanAlone(b, scanner, files)
+		baseline := time.Since(began).Seconds()
+		took := d.timeTransfer(b, dir)
+		b.ReportMetric(copied, "cp-s")
+		b.ReportMetric(baseline-copied, "clamd-s")
+		b.ReportMetric(took, "transfer-s")
+		b.ReportMetric(took/baseline, "ratio")
 	}
-	require.NoError(b, filepath.WalkDir(dir+"/", func(name string, entry fs.DirEntry, err error) error {
-		// Test data holds archives that are damaged on purpose.
-		if err == nil && entry.Type().IsRegular() && !strings.Contains(name, "/testdata/") && (kind == "toolchain" || filepath.Ext(name) == ".pdf") {
-			files = append(files, name)
-		}
-		return err
-	}))
-	return files
+	b.ReportMetric(peakResidentMB(b, d.server), "server-MB")
 }
 
-// BenchmarkGibibyteTransfer compares a transfer of 1 GiB of real files with cp -r
-// and then clamd alone, which are timed both before and after it.
-func BenchmarkGibibyteTransfer(b *testing.B) {
-	for _, kind := range []string{"papers", "toolchain"} {
-		b.Run(kind, func(b *testing.B) {
-			originals := realFiles(b, kind)
-			d, sources := startWithLocation(b)
-			scanAlone(b, originals) // what is packed inside them is in clamd's cache for both sides alike
-			baseline := func() float64 {
-				dir, files := distinctCopies(b, sources, originals, 1<<30)
-				syscall.Sync()
-				began := time.Now()
-				require.NoError(b, exec.Command("cp", "-r", dir, dir+".copy").Run())
-				scanAlone(b, files)
-				return time.Since(began).Seconds()
-			}
-			for b.Loop() {
-				before := baseline()
-				dir, _ := distinctCopies(b, sources, originals, 1<<30)
-				took := d.timeTransfer(b, dir)
-				after := baseline()
-				b.Logf("cp -r and clamd: %.1fs before, %.1fs after", before, after)
-				b.ReportMetric(took, "transfer-s")
-				b.ReportMetric(2*took/(before+after), "ratio")
-			}
-			b.ReportMetric(peakResidentMB(b, d.server), "server-MB")
-		})
+// BenchmarkCrowdedZipTransfer reports the memory that a ZIP at the limit of entries takes, all the way to its bag.
+func BenchmarkCrowdedZipTransfer(b *testing.B) {
+	d, sources, _ := startWithLocation(b)
+	f, err := os.Create(filepath.Join(sources, "crowded.zip"))
+	require.NoError(b, err)
+	packed := zip.NewWriter(f)
+	for i := range archive.TransferLimits.Entries - 1001 { // its folders count too
+		entry, err := packed.CreateHeader(&zip.FileHeader{Name: fmt.Sprintf("accession/box %d/letter %d.txt", i/500, i)})
+		require.NoError(b, err)
+		_, _ = io.WriteString(entry, "x")
 	}
+	require.NoError(b, errors.Join(packed.Close(), f.Close()))
+	idle := peakResidentMB(b, d.server)
+	for b.Loop() {
+		d.timeTransfer(b, f.Name())
+	}
+	b.ReportMetric(idle, "idle-MB")
+	b.ReportMetric(peakResidentMB(b, d.server), "server-MB")
 }
 
 func smallFiles(b *testing.B, parent string, count int) string {
@@ -147,7 +162,7 @@ func smallFiles(b *testing.B, parent string, count int) string {
 
 // BenchmarkSmallFileTransfer reports the time for each of 100,000 files of 1 kB over that for each of 10,000. Linear is 1.
 func BenchmarkSmallFileTransfer(b *testing.B) {
-	d, sources := startWithLocation(b)
+	d, sources, _ := startWithLocation(b)
 	for b.Loop() {
 		few, many := d.timeTransfer(b, smallFiles(b, sources, 10_000)), d.timeTransfer(b, smallFiles(b, sources, 100_000))
 		b.ReportMetric(few, "10k-s")
@@ -159,7 +174,7 @@ func BenchmarkSmallFileTransfer(b *testing.B) {
 
 // BenchmarkHundredSubmissions posts 100 packages at once, and times status calls until all are complete.
 func BenchmarkHundredSubmissions(b *testing.B) {
-	d, sources := startWithLocation(b)
+	d, sources, _ := startWithLocation(b)
 	key := []string{"Authorization", "ApiKey " + d.UserName + ":" + d.Token}
 	for b.Loop() {
 		ids := make([]uuid.UUID, 100)

@@ -61,6 +61,8 @@ func transferFailure(t schema.Transfer) error {
 	err := fmt.Errorf("the transfer failed: %s", safe(t.FailureReason))
 	if t.Failure == schema.FailureInfected {
 		return withStatus(exitMalware, fmt.Errorf("%w\nIts content is in %s", err, safe(t.Path)))
+	} else if t.Resubmittable && t.Failure == schema.FailureSystem {
+		return fmt.Errorf("%w\nIts content is kept. Once the cause has been removed: intake transfers resubmit %s", err, t.ID)
 	} else if t.Resubmittable {
 		return fmt.Errorf("%w\nMend it in %s, then: intake transfers resubmit %s", err, safe(t.Path), t.ID)
 	}
