@@ -30,7 +30,7 @@ type element struct {
 // tag makes an element with attributes, given as names and values in turn.
 func tag(name string, attributes ...string) element {
 	e := element{XMLName: xml.Name{Local: name}}
-	for i := 0; i < len(attributes); i += 2 {
+	for i := 0; i+1 < len(attributes); i += 2 {
 		e.Attributes = append(e.Attributes, xml.Attr{Name: xml.Name{Local: attributes[i]}, Value: attributes[i+1]})
 	}
 	return e

@@ -87,8 +87,13 @@ func (s *transfersShow) Run(ctx context.Context) error {
 		return printJSON(t)
 	}
 	facts := [][2]string{
-		{"Name", t.Name}, {"Type", t.Type}, {"Status", string(t.Status)}, {"Submitted", cell(t.CreatedAt) + " by " + t.CreatedBy},
-		{"Source", t.SourcePath}, {"Accession", t.Accession}, {"Content", t.Path},
+		{"Name", t.Name},
+		{"Type", t.Type},
+		{"Status", string(t.Status)},
+		{"Submitted", cell(t.CreatedAt) + " by " + t.CreatedBy},
+		{"Source", t.SourcePath},
+		{"Accession", t.Accession},
+		{"Content", t.Path},
 	}
 	if t.Package != nil {
 		facts = append(facts, [2]string{"Package", t.Package.ID.String() + ", " + describePackage(*t.Package)}, [2]string{"Scanner", t.Package.Scanner})

@@ -187,8 +187,13 @@ func TestADepositThatAnotherProgramStagedWaitsUnderItsOwnUUID(t *testing.T) {
 	require.NoError(t, os.Symlink("nowhere", w.SharedDir+"/submittedTransfers/x-"+blocked))
 	before := w.inShared(t)
 	for _, c := range [][3]string{
-		{"reingest", id, "x"}, {"sword", "../sword/" + id, "x"}, {"sword", id, "a/b"}, {"sword", id, ""},
-		{"sword", uuid.NewString(), "x"}, {"sword", escaping, "x"}, {"sword", linked, "x"},
+		{"reingest", id, "x"},
+		{"sword", "../sword/" + id, "x"},
+		{"sword", id, "a/b"},
+		{"sword", id, ""},
+		{"sword", uuid.NewString(), "x"},
+		{"sword", escaping, "x"},
+		{"sword", linked, "x"},
 	} {
 		assert.Equal(t, http.StatusBadRequest, post(c[0], c[1], c[2]).Status, c)
 	}

@@ -39,8 +39,10 @@ type Submission struct {
 
 // Submit creates a transfer and enqueues its retrieval. A refusal creates nothing.
 func (s *Service) Submit(ctx context.Context, actor db.Actor, request Submission, key Key) (schema.Transfer, error) {
-	fingerprint := []any{request.Location, request.Path, request.Name, request.Type, request.AutoApprove, request.ProcessingConfig,
-		request.Accession, request.AccessSystemID, request.MetadataSetID}
+	fingerprint := []any{
+		request.Location, request.Path, request.Name, request.Type, request.AutoApprove, request.ProcessingConfig,
+		request.Accession, request.AccessSystemID, request.MetadataSetID,
+	}
 	return s.once(ctx, actor, key, fingerprint, func() (db.CreateTransferParams, error) { return s.plan(ctx, actor, request) })
 }
 
