@@ -2,6 +2,7 @@
 
 const integer = new Intl.NumberFormat("en");
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const instant = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export function number(n: number): string {
@@ -39,6 +40,10 @@ export function dateTime(iso: string): string {
   return moment.format(new Date(iso));
 }
 
+export function exactTime(iso: string): string {
+  return instant.format(new Date(iso));
+}
+
 export function time(iso: string): string {
   return clock.format(new Date(iso));
 }
@@ -46,4 +51,9 @@ export function time(iso: string): string {
 /** Makes a sentence of one of the server's messages, which start in lower case and have no full stop. */
 export function sentence(text: string): string {
   return text.replace(/^[a-z]/, (letter) => letter.toUpperCase()).replace(/[^.!?]$/, "$&.");
+}
+
+/** The server's reason for a failure without its leading code, which is for programs. */
+export function explainFailure(reason: string): string {
+  return sentence(reason.replace(/^[a-z-]+: /, ""));
 }

@@ -67,15 +67,32 @@ test("an outage of a minute is shown as one, and the upload goes on after it", a
 test("a part that stalls without an error is cut off and sent again", async ({ page, search }) => {
   const sent = recordParts(page);
   await startAndHold(search);
-  await inspect(page, "uploading");
   const signature = await hold(page, /\/signature$/);
   const cutOff = page.waitForEvent("requestfailed", (request) => request.method() === "PUT");
-  await page.clock.fastForward(46_000);
+  await page.clock.fastForward(31_000);
   await cutOff;
   await expect(search.card).toContainText("Part 1 stalled");
   signature.open();
   await search.agreesOn("complete");
   expect(sent).toEqual([1, 1]);
+});
+
+test("the first part has the link to itself, and the rest share it once it has proved fast", async ({
+  page,
+  search,
+}) => {
+  const sent = recordParts(page);
+  const [first, second] = [await hold(page, partPut(1)), await hold(page, partPut(2))];
+  await search.open();
+  await search.upload(folderOfParts(3));
+  await first.reached();
+  await inspect(page, "uploading"); // time enough for another part to start
+  expect(sent).toEqual([1]);
+  first.open();
+  await second.reached();
+  await expect.poll(async () => (await search.latest()).verifiedParts).toEqual([1, 3]);
+  second.open();
+  await search.agreesOn("complete");
 });
 
 test("after a final drop the page gives up, and on reconnecting it asks the server, then abandons", async ({

@@ -1,7 +1,19 @@
 // Folders as people really have them.
 
 import { execFileSync } from "node:child_process";
-import { button, drop, expect, inspect, pdf, pick, recordWrites, rows, test, writeFolder } from "./harness";
+import {
+  button,
+  drop,
+  expect,
+  expectNoMarkup,
+  inspect,
+  pdf,
+  pick,
+  recordWrites,
+  rows,
+  test,
+  writeFolder,
+} from "./harness";
 import { BINARY, MARKER } from "./harness/stack";
 
 test("a dropped folder with over 100 files in one directory arrives whole", async ({ page, search }) => {
@@ -31,7 +43,7 @@ test("a title and a file name that hold HTML are shown as text", async ({ page, 
   await search.open([{ Title: title, Authors: "<script>alert(3)</script>", PdfRelativePath: legal }]);
   const expectAsText = async (table: string, text: string) => {
     await expect(rows(page, table).first()).toContainText(text);
-    await expect(page.locator("main :is(img, b, i, script)")).toHaveCount(0);
+    await expectNoMarkup(page);
   };
   await expectAsText("Studies", title);
 

@@ -31,7 +31,10 @@ test("a slow upload shows its speed and time left, and goes on while the user lo
   await search.agreesOn("complete");
 });
 
-test("each of the server's stages is shown, and an event that comes late changes nothing", async ({ page, search }) => {
+test("each of the server's stages is shown, with any delay, and an event that comes late changes nothing", async ({
+  page,
+  search,
+}) => {
   await search.open();
   await search.upload(folderOfParts(1));
   const real = await search.agreesOn("complete");
@@ -46,8 +49,8 @@ test("each of the server's stages is shown, and an event that comes late changes
     ["finalizing", "Writing the report"],
   ] as const;
   let events = "";
-  const event = (status: string, revision: number) =>
-    `event: upload\ndata: ${JSON.stringify({ ...real, status, revision, progress, counts: null })}\n\n`;
+  const event = (status: string, revision: number, delayReason?: string) =>
+    `event: upload\ndata: ${JSON.stringify({ ...real, status, revision, progress, delayReason, counts: null })}\n\n`;
   await page.route(/\/events$/, (route) =>
     route.fulfill({ contentType: "text/event-stream", body: `retry: 50\n${events}` }),
   );
@@ -58,6 +61,11 @@ test("each of the server's stages is shown, and an event that comes late changes
     await expect(search.card).toContainText(shown);
     if (status === "scanning") await inspect(page, "scanning");
   }
+  events = event("finalizing", -5, "the report can't be stored: the object store may be down or full");
+  await expect(search.card.getByRole("status")).toContainText("This is held up. The report can't be stored");
+  await inspect(page, "delayed");
+  events = event("finalizing", -4);
+  await expect(search.card.getByRole("status")).toBeHidden();
   polls.open();
   await search.agreesOn("complete");
 });

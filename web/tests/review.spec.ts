@@ -1,9 +1,22 @@
 // A review team's whole job, from an empty account to linked studies.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { button, drop, expect, inspect, pdf, pick, rows, studyList, test, writeFile, writeFolder } from "./harness";
+import {
+  button,
+  download,
+  drop,
+  expect,
+  inspect,
+  pdf,
+  pick,
+  rows,
+  studyList,
+  test,
+  writeFile,
+  writeFolder,
+} from "./harness";
 import { Search } from "./harness/search";
 import { REPOSITORY } from "./harness/stack";
 
@@ -104,15 +117,8 @@ test("an empty account is led to a first upload, its report and its suggestions"
   expect(await openEveryPdf(page)).toBe(22);
   await page.getByLabel("Find studies").fill(dismissed);
   await expect(rows(page, "Studies")).toHaveCount(1);
-  const [exported] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("link", { name: "Export" }).click(),
-  ]);
-  expect(
-    readFileSync(await exported.path(), "utf8")
-      .trim()
-      .split("\n"),
-  ).toEqual([expect.any(String), expect.stringContaining(dismissed)]);
+  const exported = (await download(page.getByRole("link", { name: "Export" }))).content.toString();
+  expect(exported.trim().split("\n")).toEqual([expect.any(String), expect.stringContaining(dismissed)]);
   await button(page, `Unlink ${dismissed}`).click();
   await expect(page.getByRole("radio", { name: "Has a PDF 21" })).toBeVisible();
   expect((await search.studies()).filter((study) => study.deliveredPath)).toHaveLength(21);
@@ -125,11 +131,8 @@ test("an empty account is led to a first upload, its report and its suggestions"
   await inspect(page, "report");
   await page.getByRole("radio", { name: "Missing 2" }).check();
   await expect(rows(page, "Outcomes")).toHaveText([/W-102/, /W-111/]);
-  const [report] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("link", { name: "Download CSV" }).click(),
-  ]);
-  expect(readFileSync(await report.path(), "utf8").match(/,copied,/g)).toHaveLength(19);
+  const report = await download(page.getByRole("link", { name: "Download CSV" }));
+  expect(report.content.toString().match(/,copied,/g)).toHaveLength(19);
 });
 
 test("a list in another encoding is refused with the cause, and read once its encoding is named", async ({

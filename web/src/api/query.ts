@@ -1,12 +1,38 @@
 // Hooks that load what a page shows. While something loads again, the last answer stays on the screen.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { isTransient } from "./client";
 
 export interface Query<T> {
   data: T | undefined;
   error: unknown;
   loading: boolean;
   reload: () => void;
+}
+
+const POLL_BUSY_MS = 1_000;
+const POLL_IDLE_MS = 10_000;
+
+/** Keeps a query fresh while the page can be seen: every second while `busy`, and otherwise now and then. */
+export function usePolling({ data, error, loading, reload }: Query<unknown>, busy: boolean): void {
+  const [hidden, setHidden] = useState(document.hidden);
+  // Set by work that may have ended since the last answer, which then has to be seen once more.
+  const behind = useRef(false);
+  behind.current = busy || (behind.current && !loading);
+  useEffect(() => {
+    const onChange = () => {
+      behind.current = true;
+      setHidden(document.hidden);
+    };
+    addEventListener("visibilitychange", onChange);
+    return () => removeEventListener("visibilitychange", onChange);
+  }, []);
+  const wait = behind.current ? POLL_BUSY_MS : POLL_IDLE_MS;
+  const due = data !== undefined && !loading && !hidden && (error === undefined || isTransient(error));
+  useEffect(() => {
+    const timer = due ? setTimeout(reload, wait) : undefined;
+    return () => clearTimeout(timer);
+  }, [due, wait]);
 }
 
 /** Calls `load` now, and again whenever `inputs` change. Only the latest call's answer is used. */
@@ -17,7 +43,7 @@ export function useQuery<T>(load: () => Promise<T>, inputs: unknown[]): Query<T>
 
   useEffect(() => {
     let wanted = true;
-    setState(({ data }) => ({ data, loading: true }));
+    setState(({ data, error }) => ({ data, error: data === undefined ? undefined : error, loading: true }));
     load().then(
       (data) => wanted && setState({ data, loading: false }),
       (error: unknown) => {
@@ -49,10 +75,18 @@ export interface Pages<T> extends Query<T[]> {
   edit: (change: (items: T[]) => T[]) => void;
 }
 
-/** A list that the server gives by cursor. */
+/** A list that the server gives by cursor. A reload goes as far down it as the user has. */
 export function usePages<T>(load: PageLoader<T>, inputs: unknown[]): Pages<T> {
   // The loader is kept with its first page, so that a cursor is never used with another filter.
-  const first = useQuery(async () => ({ ...(await load(undefined)), load }), inputs);
+  const depth = useMemo(() => ({ rows: 0 }), inputs);
+  const first = useQuery(async () => {
+    let { items, nextCursor } = await load(undefined);
+    while (nextCursor && items.length < depth.rows) {
+      const page = await load(nextCursor);
+      [items, nextCursor] = [items.concat(page.items), page.nextCursor];
+    }
+    return { items, nextCursor, load, depth };
+  }, inputs);
   const [grown, setGrown] = useState<Page<T> & { from: unknown; error?: unknown }>();
   const asked = useRef<unknown>(undefined);
   const from = first.data;
@@ -67,6 +101,7 @@ export function usePages<T>(load: PageLoader<T>, inputs: unknown[]): Pages<T> {
   const loadMore = () => {
     if (!from || asked.current === from) return;
     asked.current = from;
+    from.depth.rows = (list?.items.length ?? 0) + 1;
     void from
       .load(list?.nextCursor)
       .then(

@@ -31,6 +31,10 @@ export function Welcome() {
           <Field label="Search" name="search" initial="First search" hint="One list of studies, with its PDFs." />
         </Form>
       </div>
+      <p class="hint">
+        A project also keeps documents, such as a legal matter's evidence. Archives start at{" "}
+        <a href="/transfers">Transfers</a>.
+      </p>
     </div>
   );
 }

@@ -4,13 +4,13 @@ import { currentUser } from "../shell/session";
 
 export const ORG_ROLES = {
   member: { label: "Member", about: "Sees only the projects that they are added to." },
-  editor: { label: "Editor", about: "Reads and changes every project." },
+  editor: { label: "Editor", about: "Reads and changes every project, and submits transfers." },
   admin: { label: "Admin", about: "Also manages users and their tokens." },
 };
 
 export const PROJECT_ROLES = {
-  designer: { label: "Designer", about: "Imports studies and uploads PDFs." },
-  reader: { label: "Reader", about: "Reads studies and opens their PDFs." },
+  designer: { label: "Designer", about: "Imports studies, and adds PDFs and documents." },
+  reader: { label: "Reader", about: "Reads studies, and opens PDFs and documents." },
 };
 
 export const isAdmin = () => currentUser().role === "admin";

@@ -3,10 +3,15 @@ import { ActionButton } from "../ui/Button";
 import { currentPath } from "./router";
 import { signOut } from "./session";
 
+const FOR_EDITORS = [
+  { label: "Transfers", href: "/transfers", owns: /^\/transfers/ },
+  { label: "Users", href: "/users", owns: /^\/users/ },
+];
+
 export function TopBar({ me: { user, org } }: { me: Schemas["Me"] }) {
   const sections = [
     { label: "Projects", href: "/", owns: /^\/($|projects)/ },
-    ...(user.role !== "member" ? [{ label: "Users", href: "/users", owns: /^\/users/ }] : []),
+    ...(user.role !== "member" ? FOR_EDITORS : []),
     { label: "Tokens", href: "/tokens", owns: /^\/tokens/ },
   ];
   return (

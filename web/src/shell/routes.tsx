@@ -1,8 +1,13 @@
+import { DocumentPage } from "../pages/documents/DocumentPage";
+import { DocumentsPage } from "../pages/documents/DocumentsPage";
 import { MembersPage } from "../pages/project/MembersPage";
 import { SearchesPage } from "../pages/project/SearchesPage";
 import { ProjectsPage } from "../pages/ProjectsPage";
 import { SearchPage } from "../pages/search/SearchPage";
 import { TokensPage } from "../pages/TokensPage";
+import { NewTransferPage } from "../pages/transfers/NewTransferPage";
+import { TransferPage } from "../pages/transfers/TransferPage";
+import { TransfersPage } from "../pages/transfers/TransfersPage";
 import { UploadPage } from "../pages/upload/UploadPage";
 import { UsersPage } from "../pages/UsersPage";
 import { type Route, route } from "./router";
@@ -13,8 +18,13 @@ export const routes: Route[] = [
   route("/", () => <ProjectsPage />),
   route("/users", () => <UsersPage />),
   route("/tokens", () => <TokensPage />),
+  route("/transfers", () => <TransfersPage />),
+  route("/transfers/new", () => <NewTransferPage />),
+  route("/transfers/{t}", ({ t }) => <TransferPage key={t} t={t} />),
   route("/projects/{p}", ({ p }) => <SearchesPage key={p} p={p} />),
   route("/projects/{p}/members", ({ p }) => <MembersPage key={p} p={p} />),
+  route("/projects/{p}/documents", ({ p }) => <DocumentsPage key={p} p={p} />),
+  route("/projects/{p}/documents/{id}", ({ p, id }) => <DocumentPage key={id} p={p} id={id} />),
   route(SEARCH, (path) => <SearchPage key={path.s} path={path} tab="studies" />),
   route(`${SEARCH}/suggestions`, (path) => <SearchPage key={path.s} path={path} tab="suggestions" />),
   route(`${SEARCH}/uploads`, (path) => <SearchPage key={path.s} path={path} tab="uploads" />),

@@ -58,7 +58,7 @@ export function DropZone({ icon, title, about, compact, children }: ZoneProps) {
 
 /** Opens the browser's file picker. Nothing happens if the user closes it. */
 export function pickFiles(
-  options: { accept?: string; webkitdirectory?: boolean },
+  options: { accept?: string; multiple?: boolean; webkitdirectory?: boolean },
   onPick: (files: File[]) => void,
 ): void {
   const input = Object.assign(document.createElement("input"), { type: "file", hidden: true }, options);

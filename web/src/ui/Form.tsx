@@ -26,6 +26,7 @@ export function Form({ submit, danger, onSubmit, onCancel, children }: FormProps
   return (
     <form
       class="stack"
+      onInput={() => setState(({ busy }) => ({ busy }))}
       onSubmit={(event) => {
         event.preventDefault();
         send(event.currentTarget);

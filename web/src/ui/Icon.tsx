@@ -4,7 +4,9 @@ const SHEET = "M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zm0 0v5h
 const PATHS = {
   alert: "M12 4 2.5 20h19zm0 6v4m0 3v.01",
   back: "m14 6-6 6 6 6",
+  box: "M3 4h18v4H3zm2 4v12h14V8m-9 4h4",
   check: "m5 12.5 4.5 4.5L19 7.5",
+  clock: `${CIRCLE}m0 4v5l3 2`,
   close: "M6 6l12 12M18 6 6 18",
   download: "M12 4v11m-4-4 4 4 4-4M5 20h14",
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { isTransient, messageOf } from "../api/client";
+import { codeOf, isTransient, messageOf } from "../api/client";
 import type { Query } from "../api/query";
 import { Button } from "./Button";
 import { Notice } from "./Notice";
@@ -16,7 +16,10 @@ export function Loaded<T>({ query, children }: LoadedProps<T>) {
   return (
     <>
       {error !== undefined && (
-        <Notice tone="bad" action={isTransient(error) && <Button onClick={reload}>Try again</Button>}>
+        <Notice
+          tone={codeOf(error) === "feature-disabled" ? "info" : "bad"}
+          action={isTransient(error) && <Button onClick={reload}>Try again</Button>}
+        >
           {messageOf(error)}
         </Notice>
       )}

@@ -97,7 +97,7 @@ function Block<T>({
   return (
     <tbody ref={body}>
       {rows.slice(start, start + size).map((row, i) => (
-        <tr key={i} aria-rowindex={start + i + 2}>
+        <tr key={idOf(row) ?? i} aria-rowindex={start + i + 2}>
           {columns.map(({ heading, cell, actions }) => (
             <td key={heading} class={actions ? "actions end" : undefined}>
               {cell(row)}
@@ -107,6 +107,11 @@ function Block<T>({
       ))}
     </tbody>
   );
+}
+
+// In a list that changes by itself, the focus must stay with its row.
+function idOf(row: unknown): string | undefined {
+  return (row as { id?: string }).id;
 }
 
 function More({ onMore, scroller }: { onMore: () => void; scroller: Scroller }) {

@@ -1,11 +1,8 @@
-// Sends one part to the object store. It uses XMLHttpRequest because fetch can't report upload progress.
-
-/** A request that has moved no bytes for this long is cut off. After sleep, one can hang without any error. */
-const STALL_MS = 45_000;
+// Sends a part or a document to the object store. It uses XMLHttpRequest because fetch can't report upload progress.
 
 export type PartFaultKind = "network" | "stalled" | "timeout" | "expired" | "refused";
 
-/** A failed try at a part. Another try, with a fresh signature, may succeed. */
+/** A failed request. Another, with a fresh signature, may succeed. */
 export class PartFault extends Error {
   constructor(readonly kind: PartFaultKind) {
     super(kind);
@@ -19,13 +16,24 @@ export interface Put {
   /** When the signature lapses, by this computer's clock. It limits when the request may start. */
   expiresAt: number;
   /** How long the request may last once it has started. */
-  maxMs: number;
+  maxMs?: number;
+  /**
+   * How long it may be silent, since after sleep a request can hang without any error. Buffers on the way take in
+   * megabytes at once and then block, so it may be silent for as long again as it has been moving.
+   */
+  patienceMs: number;
   stop: AbortSignal;
   onProgress: (sent: number) => void;
 }
 
-/** Resolves to the part's ETag. */
-export function putPart({ url, headers, body, expiresAt, maxMs, stop, onProgress }: Put): Promise<string> {
+/** A signature's expiry by this computer's clock, which may be far from the server's. */
+export function localExpiry(expiresAt: string, askedAt: number, answer: Response): number {
+  return askedAt + Date.parse(expiresAt) - (Date.parse(answer.headers.get("Date") ?? "") || askedAt);
+}
+
+/** Resolves to the ETag, if the store exposes it. */
+export function putBlob(put: Put): Promise<string | null> {
+  const { url, headers, body, expiresAt, maxMs, patienceMs, stop, onProgress } = put;
   return new Promise((resolve, reject) => {
     stop.throwIfAborted();
     const request = new XMLHttpRequest();
@@ -34,23 +42,22 @@ export function putPart({ url, headers, body, expiresAt, maxMs, stop, onProgress
       request.abort();
     };
     const onStop = () => cutOff(stop.reason as Error);
-    const watchForStall = () => setTimeout(() => cutOff(new PartFault("stalled")), STALL_MS);
-    const limit = setTimeout(() => cutOff(new PartFault("timeout")), maxMs);
-    let stall = watchForStall();
+    const watchForStall = (movingMs: number) =>
+      setTimeout(() => cutOff(new PartFault("stalled")), patienceMs + movingMs);
+    const limit = maxMs && setTimeout(() => cutOff(new PartFault("timeout")), maxMs);
+    let stall = watchForStall(0);
     let startedAt: number | undefined;
 
     request.upload.onprogress = ({ loaded }) => {
       if (loaded === 0) return;
       startedAt ??= Date.now();
       clearTimeout(stall);
-      stall = watchForStall();
+      stall = watchForStall(Date.now() - startedAt);
       onProgress(loaded);
     };
     request.onload = () => {
-      const etag = request.getResponseHeader("ETag");
-      if (request.status !== 200) reject(new PartFault(/expired/i.test(request.responseText) ? "expired" : "refused"));
-      else if (etag) resolve(etag);
-      else reject(new Error("The file store hides its ETag header. Ask the operator to expose it in the CORS rules."));
+      if (request.status === 200) resolve(request.getResponseHeader("ETag"));
+      else reject(new PartFault(/expired/i.test(request.responseText) ? "expired" : "refused"));
     };
     // Some stores refuse without CORS headers, which looks like a dead network. The clock tells the two apart.
     request.onerror = () => reject(new PartFault((startedAt ?? Date.now()) > expiresAt ? "expired" : "network"));

@@ -2,6 +2,7 @@
 
 import { api, call, promptly, Refusal, type Schemas, type SearchPath } from "../api/client";
 import { liveOf } from "./live";
+import { localExpiry } from "./put";
 import type { Upload } from "./snapshot";
 
 const UPLOADS = "/api/projects/{p}/searches/{s}/bulkPdfUpload/uploads";
@@ -24,14 +25,13 @@ export class UploadRoutes {
     return this.snapshot(api.GET(`${UPLOADS}/{u}`, this.at({ u })));
   }
 
-  /** Signs a part, and gives the expiry by this computer's clock, which may be far from the server's. */
+  /** Signs a part, and gives the expiry by this computer's clock. */
   async sign(u: string, n: number, sha256: string) {
     const askedAt = Date.now();
     const request = api.POST(`${UPLOADS}/{u}/parts/{n}/signature`, { ...this.at({ u, n }), body: { sha256 } });
     const signed = await this.heeding(call(request));
     liveOf(this.search).accept(signed.upload);
-    const serverNow = Date.parse((await request).response.headers.get("Date") ?? "") || askedAt;
-    const expiresAt = askedAt + Date.parse(signed.expiresAt) - serverNow;
+    const expiresAt = localExpiry(signed.expiresAt, askedAt, (await request).response);
     return { url: signed.url, headers: signed.requiredHeaders, expiresAt };
   }
 

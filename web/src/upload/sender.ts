@@ -3,12 +3,11 @@ import { codeOf, isTransient, newId, Refusal, type SearchPath, Unreachable } fro
 import { inLanes } from "../lanes";
 import type { Payload } from "../pack/payload";
 import { liveOf } from "./live";
-import { PartFault, type PartFaultKind, putPart } from "./put";
+import { MOST_PARTS_AT_ONCE, Pacer } from "./pace";
+import { PartFault, type PartFaultKind } from "./put";
 import { withRetries } from "./retry";
 import { UploadRoutes } from "./routes";
 import { partBounds, type Policy, type Upload, verifiedBytes } from "./snapshot";
-
-const PARTS_AT_ONCE = 4;
 
 export interface Order {
   search: SearchPath;
@@ -43,7 +42,6 @@ export class Sender {
   private readonly partProgress = new Map<number, number>();
   /** A refused heartbeat that brought no news of an ending, such as a lease that has only just lapsed. */
   private fatal?: Refusal;
-  private slowQueue?: Promise<unknown>;
 
   constructor(readonly order: Order) {
     this.routes = new UploadRoutes(order.search, this.stopper.signal);
@@ -73,7 +71,8 @@ export class Sender {
     this.phase.value = "sending";
     const parts = Array.from({ length: upload.partCount }, (_, i) => i + 1);
     const unsent = parts.filter((part) => !upload.verifiedParts.includes(part));
-    await inLanes(unsent, PARTS_AT_ONCE, (part) => this.sendPart(upload, part, zip));
+    const pacer = new Pacer(upload.partSize, upload.partRequestMaxSeconds * 1000);
+    await inLanes(unsent, MOST_PARTS_AT_ONCE, (part) => this.sendPart(upload, part, zip, pacer));
     this.phase.value = "completing";
     await this.retrying(() => this.routes.complete(upload.id));
   }
@@ -118,13 +117,13 @@ export class Sender {
     else this.stopper.signal.addEventListener("abort", unsubscribe);
   }
 
-  private async sendPart(upload: Upload, part: number, zip: Blob): Promise<void> {
+  private async sendPart(upload: Upload, part: number, zip: Blob, pacer: Pacer): Promise<void> {
     const body = zip.slice(...partBounds(upload, part));
     // The ETag outlives a failed acknowledgement, so that the bytes don't have to go again.
     let etag: string | undefined;
     await this.retrying(async () => {
       try {
-        etag ??= await this.inTurn(() => this.put(upload, part, body));
+        etag ??= await this.put(upload, part, body, pacer);
         await this.routes.acknowledge(upload.id, part, etag);
       } catch (error) {
         const code = codeOf(error);
@@ -137,23 +136,21 @@ export class Sender {
     this.advance(part, body.size);
   }
 
-  private async put(upload: Upload, part: number, body: Blob): Promise<string> {
-    this.advance(part, 0);
-    const signed = await this.routes.sign(upload.id, part, await this.order.payload.digest(body));
+  private async put(upload: Upload, part: number, body: Blob, pacer: Pacer): Promise<string> {
+    const stop = this.stopper.signal;
     const onProgress = (sent: number) => {
       this.setback.value = undefined;
       this.advance(part, sent);
     };
-    const maxMs = upload.partRequestMaxSeconds * 1000;
-    return putPart({ ...signed, body, maxMs, stop: this.stopper.signal, onProgress });
-  }
-
-  // Once a part has run out of time, the line is too slow to share: from then on parts go one by one.
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    if (!this.slowQueue) return work();
-    const turn = this.slowQueue.then(work);
-    this.slowQueue = turn.catch(() => undefined);
-    return turn;
+    this.advance(part, 0);
+    const etag = await pacer.put(body, async () => {
+      stop.throwIfAborted();
+      const signed = await this.routes.sign(upload.id, part, await this.order.payload.digest(body));
+      return { ...signed, stop, onProgress };
+    });
+    if (!etag)
+      throw new Error("The file store hides its ETag header. Ask the operator to expose it in the CORS rules.");
+    return etag;
   }
 
   private advance(part: number, sent: number): void {
@@ -165,7 +162,6 @@ export class Sender {
     const shouldRetry = (error: unknown) => {
       if (!(error instanceof PartFault) && !isTransient(error)) return false;
       const kind = error instanceof PartFault ? error.kind : error instanceof Unreachable ? "network" : "server";
-      if (kind === "timeout") this.slowQueue ??= Promise.resolve();
       this.setback.value = { kind, part };
       return true;
     };

@@ -5,6 +5,7 @@ import type { Folder } from "../folder/read";
 import { bytes, count, number } from "../format";
 import { Payload } from "../pack/payload";
 import { packedSize } from "../pack/zip";
+import { warnOnLeaving } from "./leaving";
 import { type Live, liveOf } from "./live";
 import { queueAbort } from "./outbox";
 import { Sender } from "./sender";
@@ -79,10 +80,9 @@ export class Uploader {
     if (!payload) return;
     const sender = new Sender({ search: this.search, userId: this.userId, payload, policy, retryOf });
     const step = { kind: "sending", draft, sender } as const;
-    const warn = (event: Event) => event.preventDefault();
     this.trouble.value = undefined;
     this.step.value = this.lastSent = step;
-    addEventListener("beforeunload", warn);
+    const stopWarning = warnOnLeaving();
     let next: Step = { kind: "idle" };
     try {
       await sender.run();
@@ -91,7 +91,7 @@ export class Uploader {
       if (sender.uploadId) this.abort("abandon", sender.uploadId);
       else next = { kind: "review", draft };
     }
-    removeEventListener("beforeunload", warn);
+    stopWarning();
     if (this.step.peek() === step) this.step.value = next;
   }
 

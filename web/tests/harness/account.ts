@@ -26,6 +26,14 @@ export class Account {
     return (await this.send<{ items: T[] }>("GET", `${path}?limit=1000`)).items;
   }
 
+  /** Makes a member who may only read this project. */
+  async newReader(project: string): Promise<Account> {
+    const { id } = await this.send<Schemas["User"]>("POST", "/api/users", { name: "reader", role: "member" });
+    await this.send("PUT", `/api/projects/${project}/members/${id}`, { role: "reader" });
+    const { secret } = await this.send<{ secret: string }>("POST", "/api/tokens", { name: "tests", userId: id });
+    return new Account(this.url, secret);
+  }
+
   /** Makes an empty organisation, as an operator may, and gives its admin. */
   async newOrg(name: string): Promise<Account> {
     const { token } = await this.send<Schemas["CreatedOrg"]>("POST", "/api/orgs", { name, admin: "admin" });

@@ -1,5 +1,6 @@
 // What a person does to a page, and sees on it.
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page, test } from "@playwright/test";
@@ -26,8 +27,8 @@ export async function drop(target: Locator, ...files: string[]): Promise<void> {
   await devtools.detach();
 }
 
-/** Presses a button that opens the file picker, and picks a file or folder. */
-export async function pick(opener: Locator, path: string): Promise<void> {
+/** Presses a button that opens the file picker, and picks files or a folder. */
+export async function pick(opener: Locator, path: string | string[]): Promise<void> {
   const [chooser] = await Promise.all([opener.page().waitForEvent("filechooser"), opener.click()]);
   await chooser.setFiles(path);
 }
@@ -56,4 +57,15 @@ export async function inspect(page: Page, state: string): Promise<void> {
   expect(await page.evaluate(() => document.documentElement.scrollWidth), `${state}, on a phone`).toBe(360);
   await save("phone");
   if (size) await page.setViewportSize(size);
+}
+
+/** Presses a link, and gives the file that the browser saves. */
+export async function download(link: Locator): Promise<{ name: string; content: Buffer }> {
+  const [saved] = await Promise.all([link.page().waitForEvent("download"), link.click()]);
+  return { name: saved.suggestedFilename(), content: readFileSync(await saved.path()) };
+}
+
+/** Fails if any of a user's text has become markup. The tests' names hold these tags, which the app never uses. */
+export async function expectNoMarkup(page: Page): Promise<void> {
+  await expect(page.locator("main :is(img, b, i, script)")).toHaveCount(0);
 }

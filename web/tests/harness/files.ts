@@ -32,6 +32,23 @@ export function pdf(lines: string[], paddingBytes = 0): Buffer {
   return Buffer.concat([header, ...objects, Buffer.from(table + trailer)]);
 }
 
+/** A ZIP whose one entry is marked as encrypted, which is all that a scanner can see of a password. */
+export function lockedZip(): Buffer {
+  const [name, content] = [Buffer.from("secret.txt"), randomBytes(64)];
+  const shared = Buffer.alloc(26);
+  shared.writeUInt16LE(20, 0);
+  shared.writeUInt16LE(1, 2); // encrypted
+  shared.writeUInt32LE(content.length, 14);
+  shared.writeUInt32LE(content.length, 18);
+  shared.writeUInt16LE(name.length, 22);
+  const entry = Buffer.concat([Buffer.from("PK\x03\x04"), shared, name, content]);
+  const directory = Buffer.concat([Buffer.from("PK\x01\x02\x14\x00"), shared, Buffer.alloc(14), name]);
+  const end = Buffer.concat([Buffer.from("PK\x05\x06\0\0\0\0\x01\0\x01\0"), Buffer.alloc(10)]);
+  end.writeUInt32LE(directory.length, 12);
+  end.writeUInt32LE(entry.length, 16);
+  return Buffer.concat([entry, directory, end]);
+}
+
 /** Writes a file among the test's own, and gives its path. */
 export function writeFile(name: string, content: Buffer | string): string {
   const path = join(test.info().outputDir, name);

@@ -2,13 +2,15 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
 export const BINARY = join(REPOSITORY, "bin/intake");
+/** Shared by all stacks and runs, so that each does not compile the PDF reader again. */
+const CACHE = join(REPOSITORY, "web/node_modules/.cache/intake");
 
 /** The one thing that the tests' scanner takes for malware. */
 export const MARKER = "INTAKE-BROWSER-TEST-MARKER";
@@ -27,7 +29,8 @@ export async function startStack(flags: string): Promise<Stack> {
   const root = mkdtempSync(join(tmpdir(), "intake-web-"));
   const [data, signatures] = [join(root, "data"), join(root, "signatures")];
   chmodSync(root, 0o755); // as root, the services drop their privileges
-  mkdirSync(signatures);
+  for (const folder of [data, signatures, CACHE]) mkdirSync(folder, { recursive: true });
+  symlinkSync(CACHE, join(data, "cache"));
   writeFileSync(join(signatures, "test.ndb"), `Test.Marker:0:*:${Buffer.from(MARKER).toString("hex")}\n`);
 
   const args = ["up", "--data", data, "--listen", "127.0.0.1:0", "--signatures", signatures];

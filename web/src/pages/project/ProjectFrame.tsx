@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { api, call, type Schemas } from "../../api/client";
 import { type Query, useQuery } from "../../api/query";
-import { projectLink } from "../../shell/links";
+import { documentsLink, projectLink } from "../../shell/links";
 import { navigate } from "../../shell/router";
 import { LoadedPage } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
@@ -23,9 +23,11 @@ export function ProjectFrame({ p, children }: { p: string; children: (project: P
   const remove = () => call(api.DELETE("/api/projects/{p}", { params })).then(() => navigate("/"));
   const tabs = [
     { label: "Searches", href: projectLink(p) },
+    { label: "Documents", href: documentsLink(p) },
     { label: "Members", href: `${projectLink(p)}/members` },
   ];
-  const loss = "Its searches, studies and reports are deleted, and links to its PDFs stop working.";
+  const loss =
+    "Its searches, studies and reports are deleted, and links to its PDFs stop working. A project that holds documents is never deleted.";
   return (
     <LoadedPage query={query}>
       {(project) => (

@@ -1,9 +1,10 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { api, call, type Schemas, type SearchPath, searchUrl } from "../../api/client";
 import { usePages } from "../../api/query";
 import { ActionButton, DownloadLink } from "../../ui/Button";
 import { useDialog } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
+import { FindBox } from "../../ui/FindBox";
 import { Badge } from "../../ui/Notice";
 import { type Column, PagedTable } from "../../ui/Table";
 import { Filter } from "../../ui/Tabs";
@@ -12,8 +13,6 @@ import { LinkDialog } from "./LinkDialog";
 import { citationOf, PdfLink, titleOf } from "./study";
 
 type Study = Schemas["Study"];
-
-const TYPING_PAUSE_MS = 250;
 
 const COLUMNS: Column<Study>[] = [
   {
@@ -40,8 +39,7 @@ interface Props {
 
 export function Studies({ path, search, canEdit, version, onLinked }: Props) {
   const [pdf, setPdf] = useState<"has" | "lacks">();
-  const [typed, setTyped] = useState("");
-  const q = usePaused(typed.trim()) || undefined;
+  const [q, setQ] = useState<string>();
   const studies = usePages(
     (cursor) => {
       const query = { pdf, q, cursor, limit: cursor ? 1000 : 100 };
@@ -83,16 +81,9 @@ export function Studies({ path, search, canEdit, version, onLinked }: Props) {
     <>
       <div class="row">
         <Filter label="Show" options={filters} value={pdf} onChange={setPdf} />
-        <div class="find">
-          <input
-            type="search"
-            aria-label="Find studies"
-            placeholder="Find by title, author, DOI or id"
-            maxLength={1000}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
+        <FindBox label="Find studies" placeholder="Find by title, author, DOI or id" onFind={setQ}>
           <DownloadLink href={searchUrl(path, `studies/export?${filter.toString()}`)}>Export</DownloadLink>
-        </div>
+        </FindBox>
       </div>
       <PagedTable
         label="Studies"
@@ -124,13 +115,4 @@ function Pdf({ study: { pdfUrl, deliveredPath, pdfRelativePath } }: { study: Stu
       <Badge>{pdfRelativePath ? "Not uploaded" : "No file named"}</Badge> {pdfRelativePath}
     </p>
   );
-}
-
-function usePaused(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
 }

@@ -1,14 +1,14 @@
 // An upload under way: first as this page sends it, then as the server works on it.
 
 import { useEffect, useState } from "preact/hooks";
-import { bytes, count, duration, number, time } from "../../format";
+import { bytes, count, duration, explainFailure, number, sentence, time } from "../../format";
 import { ProgressBar } from "../../ui/Bar";
 import { Notice, type Tone } from "../../ui/Notice";
 import { Steps } from "../../ui/Steps";
 import type { Sender } from "../../upload/sender";
 import { type Upload, verifiedBytes } from "../../upload/snapshot";
 import { Speedometer } from "../../upload/speed";
-import { explainFailure, explainSetback } from "./wording";
+import { explainSetback } from "./wording";
 
 const STAGES = ["Pack", "Upload", "Verify", "Scan", "Store", "Link"] as const;
 
@@ -29,15 +29,29 @@ export function Sending({ sender, upload }: { sender: Sender; upload: Upload | u
 
 /** What the server says of an upload that has not ended. */
 export function Following({ upload }: { upload: Upload }) {
+  return (
+    <>
+      <ServerStage upload={upload} />
+      {upload.delayReason && (
+        <Notice tone="warn">
+          <span role="status">This is held up. {sentence(upload.delayReason)}</span>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function ServerStage({ upload }: { upload: Upload }) {
   const { status, progress, cleanupNotBefore, failureReason } = upload;
   const files = { unit: "files", total: progress.totalFiles } as const;
+  const tone = upload.delayReason ? "warn" : "info";
   switch (status) {
     case "uploading":
       return <Stage name="Upload" unit="bytes" done={verifiedBytes(upload)} total={upload.sizeBytes} tone="neutral" />;
     case "completing":
-      return <Stage name="Verify" />;
+      return <Stage name="Verify" tone={tone} />;
     case "uploaded":
-      return <Stage name="Scan" />;
+      return <Stage name="Scan" tone={tone} />;
     case "scanning":
       return <Stage key={status} name="Scan" {...files} done={progress.filesScanned} />;
     case "copying":
@@ -52,7 +66,7 @@ export function Following({ upload }: { upload: Upload }) {
       );
     default:
       // An upload that fails skips stages to get here, so none is ticked.
-      return <ProgressBar label="Writing the report" />;
+      return <ProgressBar label="Writing the report" tone={tone} />;
   }
 }
 

@@ -1,8 +1,8 @@
-import { count, number, studies } from "../../format";
+import { count, explainFailure, number, studies } from "../../format";
 import { Shares } from "../../ui/Bar";
 import { Notice } from "../../ui/Notice";
 import type { Upload } from "../../upload/snapshot";
-import { explainFailure, type Outcome, OUTCOMES, STATUSES } from "./wording";
+import { type Outcome, OUTCOMES, STATUSES } from "./wording";
 
 const INFECTED_SHOWN = 5;
 

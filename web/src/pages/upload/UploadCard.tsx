@@ -6,8 +6,8 @@ import { uploadLink } from "../../shell/links";
 import { ProgressBar } from "../../ui/Bar";
 import { Button } from "../../ui/Button";
 import { pickFiles } from "../../ui/DropZone";
-import { Icon, type IconName } from "../../ui/Icon";
-import { Notice, type Tone } from "../../ui/Notice";
+import { Headline, type HeadlineProps } from "../../ui/Headline";
+import { Notice } from "../../ui/Notice";
 import { refusedCancel } from "../../upload/outbox";
 import type { Sender } from "../../upload/sender";
 import { type Situation, troubleIn } from "../../upload/situation";
@@ -26,16 +26,9 @@ interface CardProps {
   listVersion: unknown;
 }
 
-interface View {
-  headline: string;
-  tone: Tone;
-  icon?: IconName;
-  about?: string;
-  actions?: ComponentChildren;
+interface View extends HeadlineProps {
   body?: ComponentChildren;
 }
-
-const TONE_ICONS = { neutral: "close", info: "upload", good: "check", warn: "alert", bad: "alert" } as const;
 
 export function chooseFolder(uploader: Uploader, retryOf?: string): void {
   pickFiles({ webkitdirectory: true }, (files) => void uploader.choose(pickedFolder(files), retryOf));
@@ -44,7 +37,7 @@ export function chooseFolder(uploader: Uploader, retryOf?: string): void {
 /** The search's upload, from a chosen folder to its result. Its heading is read out whenever it changes. */
 export function UploadCard(props: CardProps) {
   const { uploader, situation } = props;
-  const { headline, tone, icon = TONE_ICONS[tone], about, actions, body } = viewOf(props);
+  const { body, ...head } = viewOf(props);
   const trouble = troubleIn(situation, uploader.trouble.value);
   const refused = refusedCancel.value;
   const tooLate = "upload" in situation && refused?.uploadId === situation.upload.id;
@@ -61,18 +54,7 @@ export function UploadCard(props: CardProps) {
 
   return (
     <section class="card stack" aria-label="Upload">
-      <div class="row">
-        <span class={`emblem ${tone}`}>
-          <Icon name={icon} />
-        </span>
-        <div class="grow">
-          <h2 ref={heading} tabIndex={-1} aria-live="polite">
-            {headline}
-          </h2>
-          {about && <p class="hint">{about}</p>}
-        </div>
-        <div class="actions">{actions}</div>
-      </div>
+      <Headline {...head} headingRef={heading} />
       {trouble && <Notice tone="bad">{trouble}</Notice>}
       {tooLate && <Notice tone="warn">It was not cancelled. {refused.reason}</Notice>}
       {situation.kind === "following" && uploader.live.stale.value && (

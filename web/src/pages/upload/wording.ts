@@ -1,7 +1,7 @@
 // What statuses, outcomes and policies are called on the screen.
 
 import type { Schemas } from "../../api/client";
-import { duration, sentence } from "../../format";
+import { duration } from "../../format";
 import type { Tone } from "../../ui/Notice";
 import type { Setback } from "../../upload/sender";
 import type { Policy, Upload } from "../../upload/snapshot";
@@ -59,9 +59,4 @@ export function explainSetback({ kind, part }: Setback, partRequestMaxSeconds: n
     case "refused":
       return `The file store did not accept part ${part ?? ""}. It is going again.`;
   }
-}
-
-/** The server's reason without its leading code, which is for programs. */
-export function explainFailure(reason: string): string {
-  return sentence(reason.replace(/^[a-z-]+: /, ""));
 }

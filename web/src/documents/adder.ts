@@ -1,0 +1,126 @@
+import { signal } from "@preact/signals";
+import { api, call, isTransient, messageOf, promptly } from "../api/client";
+import { warnOnLeaving } from "../upload/leaving";
+import { withRetries } from "../upload/retry";
+import { type Document, DOCUMENTS, sendDocument } from "./send";
+
+// A browser allows six connections to a host, and verdicts and the list need theirs.
+const FILES_AT_ONCE = 3;
+const VERDICT_WAIT_S = 10;
+
+/** A file on its way. It has neither `document` nor `fault` until sending it has ended. */
+export interface Addition {
+  file: File;
+  sentBytes: number;
+  retrying?: boolean;
+  document?: Document;
+  fault?: string;
+}
+
+/** Adds files to a project, and follows each to its verdict. It outlives the page, so users can look around. */
+export class Adder {
+  /** Everything that was chosen since the result was last cleared. */
+  readonly additions = signal<Addition[]>([]);
+  private readonly unsent: Addition[] = [];
+  private readonly unjudged: Addition[] = [];
+  private stopper = new AbortController();
+  private lanes = 0;
+  private following = false;
+  private publishing = false;
+
+  constructor(private readonly p: string) {}
+
+  add(files: File[]): void {
+    const fresh = files.map((file) => ({ file, sentBytes: 0 }));
+    this.additions.value = this.additions.peek().concat(fresh);
+    for (const addition of fresh) this.unsent.push(addition);
+    while (this.lanes < FILES_AT_ONCE && this.unsent.length > 0) void this.lane();
+  }
+
+  /** Sends no more. What has been handed over is still scanned. */
+  stop(): void {
+    for (const addition of this.unsent.splice(0)) this.update(addition, { fault: "You stopped before it was sent." });
+    this.stopper.abort(new Error("You stopped while it was being sent."));
+    this.stopper = new AbortController();
+  }
+
+  retry(): void {
+    const all = this.additions.peek();
+    this.additions.value = all.filter(({ fault }) => !fault);
+    this.add(all.filter(({ fault }) => fault).map(({ file }) => file));
+  }
+
+  clear(): void {
+    this.unjudged.length = 0;
+    this.additions.value = [];
+  }
+
+  /** Takes in news of a document from elsewhere, such as its review. */
+  hear(document: Document): void {
+    const addition = this.additions.peek().find((known) => known.document?.id === document.id);
+    if (addition && addition.document?.status !== document.status) this.record(addition, document);
+  }
+
+  private async lane(): Promise<void> {
+    const stopWarning = warnOnLeaving();
+    this.lanes++;
+    for (let next; (next = this.unsent.shift());) await this.send(next);
+    this.lanes--;
+    stopWarning();
+  }
+
+  private async send(addition: Addition): Promise<void> {
+    try {
+      const document = await sendDocument(this.p, addition.file, {
+        stop: this.stopper.signal,
+        onProgress: (sentBytes) => this.update(addition, { sentBytes, retrying: false }),
+        onSetback: () => this.update(addition, { retrying: true }),
+      });
+      this.record(addition, document);
+    } catch (error) {
+      this.update(addition, { fault: messageOf(error), retrying: false });
+    }
+  }
+
+  private record(addition: Addition, document: Document): void {
+    this.update(addition, { document, retrying: false });
+    if (document.status !== "uploaded") return;
+    this.unjudged.push(addition);
+    if (!this.following) void this.follow();
+  }
+
+  // One held request at a time. A slow verdict goes to the back, so that it hides no other.
+  private async follow(): Promise<void> {
+    this.following = true;
+    for (let next; (next = this.unjudged.shift());) {
+      if (next.document?.status !== "uploaded") continue;
+      const params = { path: { p: this.p, id: next.document.id }, query: { wait: VERDICT_WAIT_S } };
+      const ask = () => call(api.GET(`${DOCUMENTS}/{id}`, { params, signal: promptly() }));
+      const document = await withRetries(ask, { stop: new AbortController().signal, shouldRetry: isTransient }).catch(
+        () => undefined, // the list of documents says why it can't be had, and brings the verdict when it can
+      );
+      if (document && this.additions.peek().includes(next)) this.record(next, document);
+    }
+    this.following = false;
+  }
+
+  // Changes are shown ten times a second, so that their cost doesn't grow with the square of the files.
+  private update(addition: Addition, change: Partial<Addition>): void {
+    Object.assign(addition, change);
+    if (this.publishing) return;
+    this.publishing = true;
+    setTimeout(() => {
+      this.publishing = false;
+      this.additions.value = [...this.additions.peek()];
+    }, 100);
+  }
+}
+
+const adders = new Map<string, Adder>();
+
+export function adderOf(p: string, userId: string): Adder {
+  const key = `${userId} ${p}`;
+  const adder = adders.get(key) ?? new Adder(p);
+  adders.set(key, adder);
+  return adder;
+}

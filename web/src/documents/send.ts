@@ -1,0 +1,68 @@
+// Gets one file to the gate: announce it, store it once, hand it over.
+
+import { api, call, codeOf, isTransient, promptly, type Schemas } from "../api/client";
+import { localExpiry, PartFault, putBlob } from "../upload/put";
+import { withRetries } from "../upload/retry";
+
+export const DOCUMENTS = "/api/projects/{p}/documents";
+
+/** Generous, because buffers on the way take in megabytes at once and then block. */
+const PATIENCE_MS = 180_000;
+
+export type Document = Schemas["Document"];
+
+interface Watching {
+  stop: AbortSignal;
+  onProgress: (sent: number) => void;
+  onSetback: () => void;
+}
+
+export async function sendDocument(p: string, file: File, watching: Watching): Promise<Document> {
+  const { stop, onProgress, onSetback } = watching;
+  if (file.size === 0) throw new Error("The file is empty.");
+  let signed: Awaited<ReturnType<typeof announce>> | undefined;
+
+  const attempt = async () => {
+    if (signed) {
+      // The bytes may be there though the answer was lost, and the store takes them only once.
+      const handed = await handOver(p, signed.id, stop).catch(unlessMissing);
+      if (handed) return handed;
+    }
+    await assertReadable(file);
+    if (!signed || Date.now() >= signed.expiresAt) signed = await announce(p, file, stop);
+    await putBlob({ ...signed, body: file, patienceMs: PATIENCE_MS, stop, onProgress });
+    return handOver(p, signed.id, stop);
+  };
+  const shouldRetry = (error: unknown) => {
+    const passing = error instanceof PartFault || isTransient(error);
+    if (passing) onSetback();
+    return passing;
+  };
+  return withRetries(attempt, { stop, shouldRetry });
+}
+
+async function announce(p: string, { name, size }: File, stop: AbortSignal) {
+  const askedAt = Date.now();
+  const body = { filename: name, sizeBytes: size };
+  const request = api.POST(`${DOCUMENTS}/upload-url`, { params: { path: { p } }, body, signal: promptly(stop) });
+  const { document, url, requiredHeaders, expiresAt } = await call(request);
+  const { response } = await request;
+  return { id: document.id, url, headers: requiredHeaders, expiresAt: localExpiry(expiresAt, askedAt, response) };
+}
+
+function handOver(p: string, id: string, stop: AbortSignal): Promise<Document> {
+  return call(api.POST(`${DOCUMENTS}/{id}/upload-complete`, { params: { path: { p, id } }, signal: promptly(stop) }));
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (codeOf(error) !== "object-missing") throw error;
+}
+
+// A browser refuses to read a file that has changed since it was chosen, and a request shows that as a dead network.
+async function assertReadable(file: File): Promise<void> {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch (cause) {
+    throw new Error("The file can't be read. It may have been changed or moved since you chose it.", { cause });
+  }
+}

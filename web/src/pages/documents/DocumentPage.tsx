@@ -1,0 +1,81 @@
+import { api, call, promptly } from "../../api/client";
+import { usePolling, useQuery } from "../../api/query";
+import { type Document, DOCUMENTS } from "../../documents/send";
+import { bytes, dateTime, number } from "../../format";
+import { documentsLink } from "../../shell/links";
+import { Button, DownloadLink } from "../../ui/Button";
+import { useDialog } from "../../ui/Dialog";
+import { FactList } from "../../ui/FactList";
+import { Headline } from "../../ui/Headline";
+import { LoadedPage } from "../../ui/Loaded";
+import { Page } from "../../ui/Page";
+import { useProject } from "../project/ProjectFrame";
+import { isAdmin } from "../roles";
+import { trailTo } from "../search/useSearch";
+import { Custody } from "./Custody";
+import { CopyDialog, ReviewDialog } from "./dialogs";
+import { DocumentLink, documentUrl, isMoving, noteOn, standingOf } from "./standing";
+
+/** One document: whether it can be used, what proves its bytes, and all that has happened to it. */
+export function DocumentPage({ p, id }: { p: string; id: string }) {
+  const project = useProject(p);
+  const query = useQuery(
+    () => call(api.GET(`${DOCUMENTS}/{id}`, { params: { path: { p, id } }, signal: promptly() })),
+    [p, id],
+  );
+  usePolling(query, query.data !== undefined && isMoving(query.data));
+  const [dialog, open] = useDialog();
+
+  const actionsOn = (document: Document) => {
+    if (document.usable) {
+      return (
+        <>
+          <Button onClick={() => open((close) => <CopyDialog document={document} onClose={close} />)}>Copy to…</Button>
+          <DownloadLink href={documentUrl(document, "download")}>Download</DownloadLink>
+        </>
+      );
+    }
+    if (document.status !== "needs_review") return undefined;
+    if (!isAdmin()) return <p class="hint">An admin can have it scanned again, or reject it.</p>;
+    const review = () => open((close) => <ReviewDialog document={document} onDone={query.reload} onClose={close} />);
+    return (
+      <Button kind="primary" onClick={review}>
+        Review…
+      </Button>
+    );
+  };
+
+  return (
+    <LoadedPage query={project}>
+      {(project) => (
+        <LoadedPage query={query}>
+          {(document) => (
+            <Page
+              title={document.filename}
+              trail={[...trailTo(project), { label: "Documents", href: documentsLink(p) }]}
+            >
+              <section class="card stack" aria-label="Status">
+                <Headline {...standingOf(document)} about={noteOn(document)} actions={actionsOn(document)} />
+                <Facts document={document} />
+              </section>
+              <Custody document={document} />
+              {dialog}
+            </Page>
+          )}
+        </LoadedPage>
+      )}
+    </LoadedPage>
+  );
+}
+
+function Facts({ document: d }: { document: Document }) {
+  const facts = {
+    Added: `${dateTime(d.createdAt)}, by ${d.createdByName}`,
+    Size: d.sizeBytes < 1024 ? bytes(d.sizeBytes) : `${bytes(d.sizeBytes)} (${number(d.sizeBytes)} bytes)`,
+    "Real type": d.mimeType,
+    "SHA-256": d.sha256 && <code>{d.sha256}</code>,
+    Scanner: d.scan?.scanner && `${d.scan.scanner}, ${dateTime(d.scan.at)}`,
+    "Duplicate of": d.original && <DocumentLink to={d.original} />,
+  };
+  return <FactList facts={facts} />;
+}

@@ -1,0 +1,71 @@
+// What a document's status is called on the screen, and what else there is to say about it.
+
+import type { Document } from "../../documents/send";
+import { explainFailure, sentence } from "../../format";
+import { documentLink } from "../../shell/links";
+import { Badge, type Tone } from "../../ui/Notice";
+
+interface Standing {
+  label: string;
+  headline: string;
+  tone: Tone;
+}
+
+const CLEAN: Standing = { label: "Clean", headline: "Scanned clean", tone: "good" };
+const INFECTED: Standing = { label: "Malware found", headline: "Malware found", tone: "bad" };
+const ALTERED: Standing = { label: "Withheld", headline: "Withheld", tone: "bad" };
+
+const STATUSES: Record<Document["status"], Standing> = {
+  // The server can't know whether anyone is still sending.
+  pending: { label: "Not received", headline: "Waiting for the file", tone: "neutral" },
+  uploaded: { label: "Scanning", headline: "Waiting for the scanner's verdict", tone: "info" },
+  stored: CLEAN,
+  extracting: CLEAN,
+  indexed: CLEAN,
+  needs_review: { label: "Needs review", headline: "Held for review", tone: "warn" },
+  failed: { label: "Rejected", headline: "Rejected in review", tone: "bad" },
+  expired: { label: "Expired", headline: "The file never arrived", tone: "neutral" },
+};
+
+export function standingOf({ status, scan, usable, alteredAt }: Document): Standing {
+  if (scan?.verdict === "threat") return INFECTED;
+  return usable && alteredAt ? ALTERED : STATUSES[status];
+}
+
+export function canBeHad({ usable, alteredAt }: Document): boolean {
+  return usable && !alteredAt;
+}
+
+/** Whether the server is at work on it, so that it will soon change. */
+export function isMoving({ status }: Document): boolean {
+  return status === "uploaded" || status === "stored" || status === "extracting";
+}
+
+/** Why it can't be used, or else why its text can't all be searched. */
+export function noteOn(document: Document): string | undefined {
+  const { status, scan, failureReason, usable, alteredAt, searchable, textNote } = document;
+  if (failureReason) return explainFailure(failureReason);
+  if (status === "needs_review") return sentence(`not scanned: ${scan?.detail ?? "no verdict came"}`);
+  if (alteredAt)
+    return "The stored file is no longer the one that arrived. Once the operator has restored it, download it again.";
+  if (usable && status !== "indexed") return "Its text is being indexed.";
+  return textNote ? sentence(searchable ? textNote : `not searchable: ${textNote}`) : undefined;
+}
+
+export function StatusBadge({ document }: { document: Document }) {
+  const { label, tone } = standingOf(document);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** A file's name is kept as typed, so its direction marks must not reach the words around it. */
+export function DocumentLink({ to }: { to: Pick<Document, "id" | "projectId" | "filename"> }) {
+  return (
+    <a href={documentLink(to.projectId, to.id)}>
+      <bdi>{to.filename}</bdi>
+    </a>
+  );
+}
+
+export function documentUrl({ projectId, id }: Document, rest: string): string {
+  return `/api/projects/${projectId}/documents/${id}/${rest}`;
+}

@@ -1,0 +1,61 @@
+import { useState } from "preact/hooks";
+import { api, call, newId, type Schemas } from "../../api/client";
+import { transferLink } from "../../shell/links";
+import { navigate } from "../../shell/router";
+import { FormDialog } from "../../ui/Dialog";
+import { Choices, Field } from "../../ui/Form";
+import { PROCESSING, TYPES } from "./wording";
+
+type Submission = Schemas["NewTransfer"];
+
+/** A folder or an archive, by the names that lead to it from the top of its location. */
+export interface Source {
+  location: Schemas["Location"];
+  path: string[];
+  archive: boolean;
+}
+
+interface Props {
+  source: Source;
+  options: Schemas["TransferOptions"];
+  onClose: () => void;
+}
+
+export function SubmitDialog({ source: { location, path, archive }, options, onClose }: Props) {
+  // If the answer is lost, pressing again gives the same transfer.
+  const [idempotencyKey] = useState(newId);
+  const name = path.at(-1) ?? "";
+  const types = options.types
+    .filter((type) => (archive ? type.archive : type.folder))
+    .map((type) => ({ value: type.name, label: TYPES[type.name] ?? type.name }));
+
+  const submit = async (field: (name: string) => string) => {
+    const body: Submission = {
+      locationId: location.uuid,
+      path: path.join("/"),
+      name: field("name"),
+      type: field("type") as Submission["type"],
+      accession: field("accession"),
+      accessSystemId: field("accessSystemId"),
+      autoApprove: field("autoApprove") !== "",
+      processingConfig: (field("processing") || undefined) as Submission["processingConfig"],
+      idempotencyKey,
+    };
+    navigate(transferLink((await call(api.POST("/api/transfers", { body }))).id));
+  };
+  return (
+    <FormDialog title={`Submit “${name}”`} submit="Submit" onSubmit={submit} onClose={onClose}>
+      {!archive && <Field label="Name" name="name" initial={name} maxLength={255} />}
+      <Field label="Type" name="type" options={types} />
+      <Field label="Accession number" name="accession" optional />
+      <Field label="Access system id" name="accessSystemId" optional />
+      {options.processingConfigs.includes("allow-unscannable") && (
+        <Choices legend="If a file can't be scanned" name="processing" choices={PROCESSING} initial="default" />
+      )}
+      <label class="check">
+        <input type="checkbox" name="autoApprove" />
+        Go on without waiting for approval
+      </label>
+    </FormDialog>
+  );
+}

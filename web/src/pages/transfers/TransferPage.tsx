@@ -1,0 +1,95 @@
+import { api, call, promptly } from "../../api/client";
+import { usePolling, useQuery } from "../../api/query";
+import { bytes, count, dateTime, sentence } from "../../format";
+import { FactList } from "../../ui/FactList";
+import { Headline, type HeadlineProps } from "../../ui/Headline";
+import { LoadedPage } from "../../ui/Loaded";
+import { Notice } from "../../ui/Notice";
+import { Page } from "../../ui/Page";
+import { Decisions } from "./Decisions";
+import { StepList } from "./StepList";
+import { FAILURES, type Transfer, TRANSFERS_TRAIL } from "./wording";
+
+/** One transfer: how it stands, what can be decided about it, and its steps. */
+export function TransferPage({ t }: { t: string }) {
+  const query = useQuery(
+    () => call(api.GET("/api/transfers/{t}", { params: { path: { t } }, signal: promptly() })),
+    [t],
+  );
+  usePolling(query, query.data?.status === "processing");
+  return (
+    <LoadedPage query={query}>
+      {(transfer) => (
+        <Page title={transfer.name} trail={TRANSFERS_TRAIL}>
+          <section class="card stack" aria-label="Status">
+            <Headline {...viewOf(transfer)} actions={<Decisions transfer={transfer} onDecided={query.reload} />} />
+            {transfer.failureReason && <Notice tone="bad">{sentence(transfer.failureReason)}</Notice>}
+            {transfer.package && transfer.package.unscanned > 0 && (
+              <Notice tone="warn">
+                {count(transfer.package.unscanned, "file")} could not be scanned. The bag lists each.
+              </Notice>
+            )}
+          </section>
+          <div class="halves">
+            <section class="card stack">
+              <h2>Steps</h2>
+              <StepList steps={transfer.steps ?? []} />
+            </section>
+            <section class="card stack">
+              <h2>Details</h2>
+              <Facts transfer={transfer} />
+            </section>
+          </div>
+        </Page>
+      )}
+    </LoadedPage>
+  );
+}
+
+function viewOf({ status, step, failure = "system", package: stored }: Transfer): HeadlineProps {
+  switch (status) {
+    case "processing":
+      return {
+        headline: "Processing",
+        tone: "info",
+        icon: "box",
+        about: `${step} · it goes on if you close this page`,
+      };
+    case "awaiting-approval":
+      return {
+        headline: "Awaiting approval",
+        tone: "warn",
+        icon: "clock",
+        about: "A copy of the source is in place. It is checked and scanned once it is approved.",
+      };
+    case "complete":
+      return {
+        headline: "Stored as a bag",
+        tone: "good",
+        about: stored && `${count(stored.files, "file")} · ${bytes(stored.sizeBytes)}`,
+      };
+    case "failed":
+      return { headline: FAILURES[failure], tone: "bad" };
+    case "rejected":
+      return { headline: "Rejected", tone: "neutral", about: "Nothing was stored." };
+  }
+}
+
+function Facts({ transfer: t }: { transfer: Transfer }) {
+  const code = (text?: string) => text && <code>{text}</code>;
+  const facts = {
+    Type: t.type,
+    Source: { location: t.sourcePath, sword: "A SWORD deposit", reingest: "A stored package" }[t.source],
+    "Reingest of": code(t.reingestOf),
+    Accession: t.accession,
+    "Access system id": t.accessSystemId,
+    Submitted: `${dateTime(t.createdAt)}, by ${t.createdBy}`,
+    Ended: t.completedAt && dateTime(t.completedAt),
+    Processing: t.processingConfig !== "default" && t.processingConfig,
+    Scanner: t.package?.scanner,
+    "Content at": code(t.path),
+    "Transfer id": code(t.id),
+    "Package id": code(t.package?.id),
+  };
+  return <FactList facts={facts} />;
+}

@@ -1,0 +1,77 @@
+import { useState } from "preact/hooks";
+import { api, call, codeOf, promptly } from "../../api/client";
+import { usePages, usePolling } from "../../api/query";
+import { dateTime } from "../../format";
+import { transferLink } from "../../shell/links";
+import { Empty } from "../../ui/Empty";
+import { Icon } from "../../ui/Icon";
+import { Page } from "../../ui/Page";
+import { type Column, PagedTable } from "../../ui/Table";
+import { Filter } from "../../ui/Tabs";
+import { FAILURES, StatusBadge, STATUSES, type Transfer } from "./wording";
+
+const COLUMNS: Column<Transfer>[] = [
+  {
+    heading: "Transfer",
+    width: "2fr",
+    cell: ({ id, name, type, accession }) => (
+      <>
+        <a href={transferLink(id)}>{name}</a>
+        <span class="hint">{[type, accession].filter(Boolean).join(" · ")}</span>
+      </>
+    ),
+  },
+  {
+    heading: "Status",
+    width: "2fr",
+    cell: (transfer) => (
+      <>
+        <StatusBadge transfer={transfer} />
+        {transfer.status === "processing" && <span class="hint">{transfer.step}</span>}
+        {transfer.failure && transfer.failure !== "infected" && <span class="hint">{FAILURES[transfer.failure]}</span>}
+      </>
+    ),
+  },
+  { heading: "By", width: "1fr", cell: ({ createdBy }) => <span class="muted">{createdBy}</span> },
+  { heading: "Submitted", width: "11rem", cell: ({ createdAt }) => <span class="muted">{dateTime(createdAt)}</span> },
+];
+
+export function TransfersPage() {
+  const [status, setStatus] = useState<Transfer["status"]>();
+  const transfers = usePages(
+    (cursor) => call(api.GET("/api/transfers", { params: { query: { status, cursor } }, signal: promptly() })),
+    [status],
+  );
+  usePolling(transfers, transfers.data?.some((transfer) => transfer.status === "processing") === true);
+  const offered = !["feature-disabled", "forbidden"].includes(codeOf(transfers.error) ?? "");
+  const filters = (Object.keys(STATUSES) as Transfer["status"][]).map((value) => ({ value, ...STATUSES[value] }));
+  return (
+    <Page
+      title="Transfers"
+      about="Folders and archives on the server, each scanned and stored as a BagIt bag."
+      actions={
+        offered && (
+          <a class="button primary" href="/transfers/new">
+            <Icon name="plus" />
+            New transfer
+          </a>
+        )
+      }
+    >
+      {offered && (
+        <Filter
+          label="Show"
+          options={[{ value: undefined, label: "All" }, ...filters]}
+          value={status}
+          onChange={setStatus}
+        />
+      )}
+      <PagedTable
+        label="Transfers"
+        columns={COLUMNS}
+        pages={transfers}
+        empty={<Empty icon="box" title={status ? "No transfer fits this filter" : "No transfers yet"} />}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,46 @@
+// What a transfer's statuses, failures and types are called on the screen.
+
+import type { Schemas } from "../../api/client";
+import { Badge, type Tone } from "../../ui/Notice";
+
+export type Transfer = Schemas["Transfer"];
+
+export const TRANSFERS_TRAIL = [{ label: "Transfers", href: "/transfers" }];
+
+export const STATUSES: Record<Transfer["status"], { label: string; tone: Tone }> = {
+  "awaiting-approval": { label: "Awaiting approval", tone: "warn" },
+  processing: { label: "Processing", tone: "info" },
+  complete: { label: "Complete", tone: "good" },
+  failed: { label: "Failed", tone: "bad" },
+  rejected: { label: "Rejected", tone: "neutral" },
+};
+
+export const FAILURES: Record<NonNullable<Transfer["failure"]>, string> = {
+  source: "The source could not be copied",
+  content: "The content is not what its type requires",
+  unscannable: "A file could not be scanned",
+  infected: "Malware found, nothing was stored",
+  system: "The server could not finish it",
+};
+
+export const TYPES: Partial<Record<string, string>> = {
+  standard: "Standard: any folder",
+  zipfile: "Zipfile: any archive",
+  "unzipped bag": "Unzipped bag: a BagIt bag",
+  "zipped bag": "Zipped bag: a BagIt bag in an archive",
+  dspace: "DSpace export",
+  maildir: "Maildir mailbox",
+  TRIM: "TRIM export",
+  dataverse: "Dataverse dataset",
+};
+
+export const PROCESSING = {
+  default: { label: "Fail the transfer", about: "Only files that were scanned clean are stored." },
+  "allow-unscannable": { label: "Store it unscanned", about: "The bag lists each file that was not scanned." },
+};
+
+export function StatusBadge({ transfer: { status, failure } }: { transfer: Transfer }) {
+  return (
+    <Badge tone={STATUSES[status].tone}>{failure === "infected" ? "Malware found" : STATUSES[status].label}</Badge>
+  );
+}

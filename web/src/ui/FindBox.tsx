@@ -1,0 +1,32 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+const TYPING_PAUSE_MS = 250;
+
+interface Props {
+  label: string;
+  placeholder: string;
+  /** Is told the trimmed text, or undefined for none, whenever typing pauses. */
+  onFind: (text: string | undefined) => void;
+  children?: ComponentChildren;
+}
+
+export function FindBox({ label, placeholder, onFind, children }: Props) {
+  const [typed, setTyped] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(() => onFind(typed.trim() || undefined), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return (
+    <div class="find">
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={placeholder}
+        maxLength={1000}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+      />
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+import { PartFault, type Put, putBlob } from "./put";
+
+export const MOST_PARTS_AT_ONCE = 4;
+/** How many times slower the link may get before the parts in flight are cut off. */
+const HEADROOM = 4;
+/** The least silence after which a part is cut off. */
+const PATIENCE_MS = 30_000;
+const MOST_DOUBLINGS = 5;
+
+type Request = Omit<Put, "body" | "maxMs" | "patienceMs">;
+
+/**
+ * Decides how many parts share the link, as the command line does. A request may last only so long, and on a slow link
+ * one part fits where two would both be cut off. So the first goes alone, and each that arrives shows how many fit.
+ */
+export class Pacer {
+  private allowed = 1;
+  private active = 0;
+  /** How long the last whole part took. */
+  private lastMs = 0;
+  private readonly waiting: (() => void)[] = [];
+  private readonly stalls = new WeakMap<Blob, number>();
+
+  constructor(
+    private readonly partSize: number,
+    private readonly maxMs: number,
+  ) {}
+
+  /**
+   * Sends a part in its turn, and gives its ETag. Turns are in the order of asking, so the short last part is not the
+   * one to measure the link. `prepare` is called when the turn comes, so that its signature is fresh.
+   */
+  async put(body: Blob, prepare: () => Promise<Request>): Promise<string | null> {
+    await new Promise<void>((resolve) => {
+      this.waiting.push(resolve);
+      this.admit();
+    });
+    const stalls = this.stalls.get(body) ?? 0;
+    try {
+      const request = await prepare();
+      const patienceMs = Math.max(PATIENCE_MS * 2 ** Math.min(stalls, MOST_DOUBLINGS), this.lastMs);
+      const [sharing, began] = [this.active, Date.now()];
+      const etag = await putBlob({ ...request, body, patienceMs, maxMs: this.maxMs });
+      if (body.size === this.partSize) this.learn(Date.now() - began, sharing);
+      return etag;
+    } catch (error) {
+      if (error instanceof PartFault) this.allowed = 1;
+      if (error instanceof PartFault && error.kind === "stalled") this.stalls.set(body, stalls + 1);
+      throw error;
+    } finally {
+      this.active--;
+      this.admit();
+    }
+  }
+
+  private learn(tookMs: number, sharing: number): void {
+    const fit = Math.floor(this.maxMs / HEADROOM / Math.max(tookMs / sharing, 1));
+    this.allowed = Math.max(1, Math.min(fit, MOST_PARTS_AT_ONCE));
+    this.lastMs = tookMs;
+  }
+
+  private admit(): void {
+    for (const begin of this.waiting.splice(0, Math.max(0, this.allowed - this.active))) {
+      this.active++;
+      begin();
+    }
+  }
+}
