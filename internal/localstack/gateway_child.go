@@ -2,6 +2,7 @@ package localstack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -52,6 +53,9 @@ func serveGateway(dir, addr string) error {
 			return err
 		}
 	}
+	if err := dropEmptySettings(metadata); err != nil {
+		return err
+	}
 	sidecar, err := meta.NewSideCar(metadata)
 	if err != nil {
 		return err
@@ -79,6 +83,19 @@ func showErrorsToBrowsers(c fiber.Ctx) error {
 	refused := err != nil || c.Response().StatusCode() >= fiber.StatusBadRequest
 	if refused && c.Method() != fiber.MethodOptions && c.GetRespHeader(fiber.HeaderAccessControlAllowOrigin) == "" {
 		c.Set(fiber.HeaderAccessControlAllowOrigin, "*")
+	}
+	return err
+}
+
+// dropEmptySettings undoes what a crash leaves while versitygw rewrites a bucket's
+// setting. It can't read an empty one, and so the next start couldn't set it either.
+func dropEmptySettings(metadata string) error {
+	settings, err := fs.Glob(os.DirFS(metadata), "*/meta/*")
+	for _, name := range settings {
+		path := filepath.Join(metadata, name)
+		if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			err = errors.Join(err, os.Remove(path))
+		}
 	}
 	return err
 }

@@ -109,6 +109,23 @@ func TestCompletionInterruptedByACrashCanBeRepeated(t *testing.T) {
 	}
 }
 
+// The gateway rewrites a bucket's settings in place, and each start sets them.
+func TestGatewayStartsAfterAKillWhileItWroteTheBucketsSettings(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	startGateway(t, dir).Kill()
+	settings, err := filepath.Glob(filepath.Join(dir, "metadata", "intake", "meta", "*"))
+	require.NoError(t, err)
+	require.NotEmpty(t, settings)
+	for _, setting := range settings {
+		require.NoError(t, os.Truncate(setting, 0))
+	}
+	_, _, signed := signPart(t, startGateway(t, dir))
+	stored := sendFromPage(t, http.MethodPut, signed, "data")
+	assert.Equal(t, http.StatusOK, stored.StatusCode)
+	assert.NotEmpty(t, stored.Header.Get("Access-Control-Allow-Origin"))
+}
+
 func TestGatewayOnABusyPortQuotesItsLog(t *testing.T) {
 	t.Parallel()
 	busy, err := net.Listen("tcp", "127.0.0.1:0")
