@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -59,8 +58,13 @@ func TestAllowedPageCanSendAPartAndReadItsETag(t *testing.T) {
 func TestAllowBrowsersKeepsWhatWasAllowed(t *testing.T) {
 	store := newStore(t)
 	err := store.AllowBrowsers(t.Context(), []string{"https://first.example"})
-	if os.Getenv("TEST_S3_ENDPOINT") != "" && errors.Is(err, objectstore.ErrUnsupported) {
-		t.Skip("this store has no CORS rules")
+	url := begin(t, store).sign(describe(1, []byte("a")), time.Hour).URL
+	if !onGateway() && errors.Is(err, objectstore.ErrUnsupported) {
+		t.Log("this store has no CORS rules, so it has to admit every origin")
+		for _, page := range []string{"https://first.example", "https://second.example"} {
+			assert.Contains(t, []string{page, "*"}, preflight(t, url, page, http.MethodPut).Header.Get("Access-Control-Allow-Origin"))
+		}
+		return
 	}
 	require.NoError(t, err)
 	client, bucket := store.Client()
@@ -80,7 +84,6 @@ func TestAllowBrowsersKeepsWhatWasAllowed(t *testing.T) {
 	require.Len(t, merged, 2)
 	assert.Equal(t, []string{"https://first.example", "https://second.example"}, merged[0].AllowedOrigins)
 	assert.Equal(t, owners.AllowedOrigins, merged[1].AllowedOrigins)
-	url := begin(t, store).sign(describe(1, []byte("a")), time.Hour).URL
 	assert.Empty(t, preflight(t, url, "https://stranger.example", http.MethodPut).Header.Get("Access-Control-Allow-Origin"))
 }
 
@@ -106,7 +109,8 @@ func lifecycleKeeper(t *testing.T) *objectstore.Store {
 func TestExpirePrefixReplacesOnlyItsOwnRule(t *testing.T) {
 	store := newStore(t)
 	err := store.ExpirePrefix(t.Context(), "other/", 30)
-	if errors.Is(err, objectstore.ErrUnsupported) {
+	if onGateway() {
+		require.ErrorIs(t, err, objectstore.ErrUnsupported)
 		store = lifecycleKeeper(t)
 		err = store.ExpirePrefix(t.Context(), "other/", 30)
 	}
@@ -122,6 +126,11 @@ func TestExpirePrefixReplacesOnlyItsOwnRule(t *testing.T) {
 	days := map[string]int32{}
 	for _, rule := range out.Rules {
 		days[*rule.Filter.Prefix] = *rule.Expiration.Days
+		if abort := rule.AbortIncompleteMultipartUpload; abort != nil || onGateway() {
+			assert.Equal(t, &types.AbortIncompleteMultipartUpload{DaysAfterInitiation: rule.Expiration.Days}, abort)
+		} else {
+			t.Log("this store drops the part of a rule that is about unfinished uploads")
+		}
 	}
 	assert.Equal(t, map[string]int32{"other/": 30, "staging/": 7}, days)
 }

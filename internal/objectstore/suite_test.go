@@ -23,6 +23,8 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 // key has the characters that signing and listing most often get wrong.
 const key = "Projects/private name/Bulk PDF Uploads/é+%20&.zip"
 
+func onGateway() bool { return os.Getenv("TEST_S3_ENDPOINT") == "" }
+
 // absentBucket returns the settings for a bucket that has yet to be created: on
 // the embedded gateway, or on the store that TEST_S3_ENDPOINT names.
 func absentBucket(t *testing.T) objectstore.Config {
@@ -32,7 +34,7 @@ func absentBucket(t *testing.T) objectstore.Config {
 		AccessKey: os.Getenv("TEST_S3_ACCESS_KEY"),
 		SecretKey: os.Getenv("TEST_S3_SECRET_KEY"),
 	}
-	if cfg.Endpoint == "" {
+	if onGateway() {
 		cfg = stacktest.Bucket(t)
 	}
 	require.NotEmpty(t, cfg.AccessKey, "set TEST_S3_ACCESS_KEY and TEST_S3_SECRET_KEY too")
