@@ -116,9 +116,9 @@ func TestTimingAGibibyteOutlastsStallsLostHeartbeatsAndASleep(t *testing.T) {
 		return time.Duration(rand.New(rand.NewPCG(1, uint64(n))).Int64N(int64(45 * time.Second))), n%3 == 0
 	}}
 	u := startTimedUpload(t, line, schema.MaxPayloadBytes/schema.PartBytes)
-	for i, stall := range []time.Duration{3, 10, 25, 50, 90} {
+	for i, seconds := range []int{3, 10, 25, 50, 90} {
 		u.until(t, verified(4+5*i))
-		line.stall(stall * time.Second)
+		line.stall(time.Duration(seconds) * time.Second)
 	}
 	u.until(t, verified(32))
 	line.forget()

@@ -14,7 +14,13 @@ import (
 
 func FuzzMessage(f *testing.F) {
 	for _, m := range []wire.Message{
-		wire.Process{}, wire.Claim{AgentID: "a"}, wire.Grant{Attempt: 2}, wire.Progress{Copying: true}, wire.Renewal{}, wire.Receipt{}, wire.Refusal{Ended: true},
+		wire.Process{},
+		wire.Claim{AgentID: "a"},
+		wire.Grant{Attempt: 2},
+		wire.Progress{Copying: true},
+		wire.Renewal{},
+		wire.Receipt{},
+		wire.Refusal{Ended: true},
 		wire.Finalize{Failure: &wire.Failure{Code: wire.DiskFull}, Files: []wire.File{{Path: "é&\x00.pdf", Outcome: "copied", SizeBytes: 1}}},
 	} {
 		data, err := wire.Encode(m)
