@@ -95,8 +95,9 @@ func request[Reply wire.Message](ctx context.Context, a *Agent, compose func() w
 		if ctx.Err() == nil {
 			a.config.Log.Warn("no answer from the server; asking again", "request", fmt.Sprintf("%T", message), "error", err)
 		}
-		// Only a result can be large. The others must get through soon after an outage.
-		if _, large := message.(wire.Finalize); large {
+		// Only a list of files can be large. The others must get through soon after an outage.
+		switch message.(type) {
+		case wire.Finalize, wire.ListUnchanged:
 			wait = min(2*wait, max(wait, longestReplyWait))
 		}
 		if err := backOff(ctx, try); err != nil {

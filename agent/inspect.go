@@ -37,7 +37,7 @@ func (j *job) undecided() []*file {
 }
 
 // inspect lists the ZIP, and judges each entry by its name and kind alone.
-func (j *job) inspect(context.Context) error {
+func (j *job) inspect(ctx context.Context) error {
 	zip, err := archive.OpenZip(j.payload, j.upload.SizeBytes, archive.UploadLimits)
 	if err != nil {
 		return archiveFailure(err, "the ZIP")
@@ -47,7 +47,10 @@ func (j *job) inspect(context.Context) error {
 			j.files = append(j.files, inspectEntry(number, entry))
 		}
 	}
-	if len(j.files) == 0 {
+	if err := j.listUnchanged(ctx); err != nil {
+		return err
+	}
+	if len(j.files)+len(j.unchanged) == 0 {
 		return fail(wire.BadArchive, nil, "the ZIP has no files in it, or only system files such as .DS_Store. Choose the folder that holds the PDFs")
 	}
 	if err := findCollisions(j.undecided()); err != nil {
@@ -61,7 +64,7 @@ func (j *job) inspect(context.Context) error {
 			written++
 		}
 	}
-	total, toScan := int32(len(j.files)), int32(len(j.undecided()))
+	total, toScan := int32(len(j.files)+len(j.unchanged)), int32(len(j.undecided()))
 	j.lease.advance(func(p *wire.Progress) {
 		p.Progress = schema.Progress{TotalFiles: total, FilesScanned: total - toScan, FilesWritten: written}
 	})

@@ -28,6 +28,7 @@ type job struct {
 	payload   *os.File
 	headStart *headStart
 	files     []*file  // every entry but junk and folders, in the ZIP's order
+	unchanged []*file  // part of the upload, but not of its ZIP
 	engines   sync.Map // its keys are the versions of clamd that have scanned
 	journal   *journal
 	folders   map[string]bool // in the output, known to exist and to be durable
@@ -44,6 +45,7 @@ func (j *job) work(ctx context.Context) error {
 		j.checkSentinel, // is it still?
 		j.beginDelivery, // make the journal and the temporary folder
 		j.plan,          // copy, replace or skip
+		j.confirm,       // that the unchanged files are still there
 		j.deliver,       // by temporary file, journal and rename
 	} {
 		if err := step(ctx); err != nil {

@@ -30,7 +30,7 @@ func (j *job) finalize(ctx context.Context, ended error) error {
 	return nil
 }
 
-// outcomes lists every file of the ZIP or, if it couldn't be listed this time,
+// outcomes lists every file of the upload or, if it couldn't be listed this time,
 // those that earlier runs wrote.
 func (j *job) outcomes(ended error) []wire.File {
 	files := make([]wire.File, 0, len(j.files))
@@ -38,7 +38,7 @@ func (j *job) outcomes(ended error) []wire.File {
 	if errors.Is(ended, errInfected) {
 		withheld = "not delivered, because another file is infected"
 	}
-	for _, f := range j.files {
+	for _, f := range slices.Concat(j.files, j.unchanged) {
 		if f.Outcome == schema.OutcomeWithheld && f.Detail == "" {
 			f.Detail = withheld
 		}

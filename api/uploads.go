@@ -21,8 +21,6 @@ const (
 	inBulk     = inSearch + "/bulkPdfUpload"
 	inUpload   = inBulk + "/uploads/{u}"
 	reportPath = inBulk + "/{u}/report"
-
-	maxPreviewBody = 16 << 20
 )
 
 type (
@@ -56,6 +54,7 @@ func (a *API) MountUploads(uploads *upload.Service) {
 	}}
 	mountProtocol(g, uploads)
 	mountResults(g, uploads)
+	mountBatches(g, uploads)
 	mountUploadEvents(g, uploads)
 
 	// Huma can't say that a field which refers to another schema may be null.
@@ -69,8 +68,7 @@ func mountProtocol(g group, uploads *upload.Service) {
 		return operation{id: id, route: "POST " + path, policy: access.BulkPDFUpload, summary: summary}
 	}
 
-	preview := write("preview-upload", inBulk+"/preview", "See what a folder would match, before sending it")
-	preview.maxBody = maxPreviewBody
+	preview := listing("preview-upload", inBulk+"/preview", "See what a folder would match, before sending it")
 	answer(g, preview, func(ctx context.Context, scope access.Scope, in *withBody[schema.PreviewRequest]) (schema.Preview, error) {
 		return uploads.Preview(ctx, scope, in.Body)
 	})

@@ -4,9 +4,9 @@
 // the types of package schema. Lists are iterators that fetch pages as they are
 // needed; [Collect] turns one into a slice.
 //
-// To upload a folder of PDFs, check it with [OpenFolder], ask [Client.Preview]
-// what would match, and hand it to [Client.UploadFolder], which sends parts in
-// parallel, retries, resumes, and follows the upload to its end.
+// To upload a folder of PDFs, check it with [OpenFolder], ask
+// [Client.PreviewFolder] what would match, and hand it to [Client.UploadFolder],
+// which sends what the search lacks, retries, resumes, and follows it to the end.
 //
 // # Errors
 //

@@ -42,7 +42,7 @@ func Example() {
 	if upload.Status != schema.UploadComplete {
 		log.Fatalf("the upload is %s", upload.Status)
 	}
-	for row, err := range c.Outcomes(ctx, client.RefOf(search), upload.ID, schema.OutcomeUnmatched) {
+	for row, err := range c.BatchOutcomes(ctx, client.RefOf(search), upload.Batch.ID, schema.OutcomeUnmatched) {
 		if err != nil {
 			log.Fatal(err)
 		}

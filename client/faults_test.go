@@ -166,10 +166,10 @@ func (r *rig) record(p client.UploadProgress) {
 	}
 }
 
-func (r *rig) upload() (schema.Upload, error) { return r.uploadUntil(nil) }
+func (r *rig) upload() (client.FolderUpload, error) { return r.uploadUntil(nil) }
 
 // uploadUntil presses Ctrl-C as soon as stop holds.
-func (r *rig) uploadUntil(stop func(client.UploadProgress) bool) (schema.Upload, error) {
+func (r *rig) uploadUntil(stop func(client.UploadProgress) bool) (client.FolderUpload, error) {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)
 	defer cancel()
@@ -185,7 +185,7 @@ func (r *rig) uploadUntil(stop func(client.UploadProgress) bool) (schema.Upload,
 }
 
 // deliver uploads the folder, which must arrive whole.
-func (r *rig) deliver() schema.Upload {
+func (r *rig) deliver() client.FolderUpload {
 	r.t.Helper()
 	upload, err := r.upload()
 	require.NoError(r.t, err)
@@ -201,7 +201,7 @@ func (r *rig) deliver() schema.Upload {
 }
 
 // interrupt leaves a live upload that lacks the part of this kind.
-func (r *rig) interrupt(kind string, verified int) schema.Upload {
+func (r *rig) interrupt(kind string, verified int) client.FolderUpload {
 	r.t.Helper()
 	r.on(kind, hang)
 	upload, err := r.uploadUntil(func(p client.UploadProgress) bool {

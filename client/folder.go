@@ -18,12 +18,12 @@ import (
 )
 
 // maxListed is how many files are looked at before a folder is taken for the wrong one.
-const maxListed = 100_000
+const maxListed = schema.MaxBatchFiles
 
 var (
 	errLink    = errors.New("it is a link: put the file itself in the folder")
 	errSpecial = errors.New("it is not an ordinary file: take it out of the folder")
-	errTooMany = fmt.Errorf("it holds more than %d files, and one upload takes %d: is it the right folder?", maxListed, archive.UploadLimits.Entries)
+	errTooMany = fmt.Errorf("it holds more than %d files: is it the right folder? If so, upload it in several parts that keep the same relative paths", maxListed)
 )
 
 // Folder is a folder of PDFs, checked by the rules that the server's agent
@@ -37,7 +37,8 @@ type Folder struct {
 	// Unwrapped names the one folder that a ZIP had around everything, which is in no path.
 	Unwrapped string
 
-	spool *os.File
+	zip       *os.File
+	onReading func(done, total int64)
 }
 
 // FolderFile is a PDF that can be uploaded.
@@ -45,10 +46,11 @@ type FolderFile struct {
 	// Path is relative to the inside of the folder, with forward slashes.
 	Path string
 	Size int64
+	// SHA256 is in hex.
+	SHA256 string
 
-	onDisk  string
-	entry   *archive.Entry
-	spooled io.ReaderAt
+	onDisk string
+	entry  *archive.Entry
 }
 
 // FileProblem is a file or a folder that can't be uploaded.
@@ -58,11 +60,14 @@ type FileProblem struct {
 	Detail string
 }
 
-// OpenFolder checks the folder, or the ZIP of a folder, at path. It refuses one
-// that is empty, or too much for one upload. A ZIP's PDFs are unpacked into one
-// temporary file, which [Folder.Close] frees.
-func OpenFolder(ctx context.Context, path string) (*Folder, error) {
-	f := &Folder{}
+// OpenFolder checks the folder, or the ZIP of a folder, at path, and hashes its
+// files. It refuses one that is empty, or has more than [schema.MaxBatchFiles]
+// files. A ZIP stays open until [Folder.Close].
+func OpenFolder(ctx context.Context, path string, options ...FolderOption) (*Folder, error) {
+	f := &Folder{onReading: func(int64, int64) {}}
+	for _, apply := range options {
+		apply(f)
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -74,6 +79,9 @@ func OpenFolder(ctx context.Context, path string) (*Folder, error) {
 	default:
 		err = errors.New("it is neither a folder nor a ZIP")
 	}
+	if err == nil {
+		err = f.hashFiles(ctx)
+	}
 	if err != nil {
 		_ = f.Close()
 		return nil, fmt.Errorf("can't upload %s: %w", path, err)
@@ -84,13 +92,11 @@ func OpenFolder(ctx context.Context, path string) (*Folder, error) {
 
 // Close frees what the folder holds. It can't be uploaded afterwards.
 func (f *Folder) Close() error {
-	if f.spool == nil {
+	zip := f.zip
+	if f.zip = nil; zip == nil {
 		return nil
 	}
-	err := f.spool.Close()
-	_ = os.Remove(f.spool.Name()) // already gone, except on Windows
-	f.spool = nil
-	return err
+	return zip.Close()
 }
 
 // Paths returns the paths of Files, for [Client.Preview].
@@ -102,15 +108,35 @@ func (f *Folder) Paths() []string {
 	return paths
 }
 
-// PayloadBytes returns how much an upload of Files would send.
-func (f *Folder) PayloadBytes() int64 { return archive.PackedSize(f.sources()) }
-
-func (f *Folder) sources() []archive.Source {
-	sources := make([]archive.Source, len(f.Files))
+func (f *Folder) batch(policy schema.ConflictPolicy) schema.NewBatch {
+	files := make([]schema.BatchFile, len(f.Files))
 	for i, file := range f.Files {
-		sources[i] = archive.Source{Name: file.Path, Size: file.Size, Path: file.onDisk, Content: file.spooled}
+		files[i] = schema.BatchFile{Path: file.Path, SizeBytes: file.Size, SHA256: file.SHA256}
 	}
-	return sources
+	return schema.NewBatch{ConflictPolicy: policy, Files: files}
+}
+
+// sources makes some of Files ready to be packed, until release is called.
+func (f *Folder) sources(ctx context.Context, paths []string) (sources []archive.Source, release func(), err error) {
+	wanted := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	var files []FolderFile
+	for _, file := range f.Files {
+		if wanted[file.Path] {
+			files = append(files, file)
+			sources = append(sources, archive.Source{Name: file.Path, Size: file.Size, Path: file.onDisk})
+		}
+	}
+	switch {
+	case len(files) != len(paths):
+		return nil, nil, errors.New("the server asks for files that are not in the folder")
+	case len(files) == 0 || files[0].entry == nil:
+		return sources, func() {}, nil
+	}
+	release, err = spool(ctx, files, sources)
+	return sources, release, err
 }
 
 func (f *Folder) reject(path string, problem error) {
@@ -118,15 +144,15 @@ func (f *Folder) reject(path string, problem error) {
 }
 
 // consider puts a file in one of the two lists.
-func (f *Folder) consider(file FolderFile, open func() (io.ReadCloser, error)) {
-	if err := checkFile(file, open); err != nil {
+func (f *Folder) consider(file FolderFile) {
+	if err := checkFile(file); err != nil {
 		f.reject(file.Path, err)
 	} else {
 		f.Files = append(f.Files, file)
 	}
 }
 
-func checkFile(file FolderFile, open func() (io.ReadCloser, error)) error {
+func checkFile(file FolderFile) error {
 	if !utf8.ValidString(file.Path) {
 		return errors.New("the name is not valid UTF-8: rename it")
 	}
@@ -136,7 +162,7 @@ func checkFile(file FolderFile, open func() (io.ReadCloser, error)) error {
 	if limit := archive.UploadLimits.EntryBytes; file.Size > limit {
 		return fmt.Errorf("it is over the %s that one file may be: make it smaller", archive.FormatBytes(limit))
 	}
-	content, err := open()
+	content, err := file.open()
 	if err != nil {
 		return unreadable(err)
 	}
@@ -166,14 +192,8 @@ func withoutPath(err error) error {
 func (f *Folder) judgeWhole() error {
 	slices.SortStableFunc(f.Files, func(a, b FolderFile) int { return strings.Compare(a.Path, b.Path) })
 	f.rejectCollisions()
-	switch size := f.PayloadBytes(); {
-	case len(f.Files)+len(f.Problems) == 0:
+	if len(f.Files)+len(f.Problems) == 0 {
 		return errors.New("there are no files in it")
-	case len(f.Files) > archive.UploadLimits.Entries:
-		return fmt.Errorf("it holds %d PDFs, and one upload takes %d: upload it in several parts", len(f.Files), archive.UploadLimits.Entries)
-	case size > schema.MaxPayloadBytes:
-		return fmt.Errorf("its PDFs come to %s (%d bytes packed), and one upload takes %s: upload it in several parts",
-			archive.FormatBytes(size), size, archive.FormatBytes(schema.MaxPayloadBytes))
 	}
 	return nil
 }
@@ -189,10 +209,15 @@ func (f *Folder) rejectCollisions() {
 		}
 		rivals[c.First], rivals[c.Second] = fmt.Errorf(format, paths[c.Second]), fmt.Errorf(format, paths[c.First])
 	}
+	f.rejectEach(func(i int) error { return rivals[i] })
+}
+
+// rejectEach moves each of Files that has a problem, by its index, to Problems.
+func (f *Folder) rejectEach(problemOf func(i int) error) {
 	all := f.Files
-	f.Files = nil
+	f.Files = all[:0]
 	for i, file := range all {
-		if problem, collides := rivals[i]; collides {
+		if problem := problemOf(i); problem != nil {
 			f.reject(file.Path, problem)
 		} else {
 			f.Files = append(f.Files, file)

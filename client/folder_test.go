@@ -100,23 +100,19 @@ func TestAnUnreadableFileOrFolderIsListed(t *testing.T) {
 	assert.ErrorContains(t, unreadable(&fs.PathError{Err: syscall.EACCES}), "permission")
 }
 
-func TestWhatCannotBeOneUploadIsRefused(t *testing.T) {
-	large := writeFolder(t, map[string]string{"a.pdf": tinyPDF, "b.pdf": tinyPDF, "c.pdf": tinyPDF})
-	for _, name := range []string{"a.pdf", "b.pdf", "c.pdf"} {
-		require.NoError(t, os.Truncate(filepath.Join(large, name), schema.MaxPayloadBytes/3))
-	}
-	many := make([]string, archive.UploadLimits.Entries+1)
+func TestWhatIsNoFolderOfFilesIsRefused(t *testing.T) {
+	folder := writeFolder(t, map[string]string{"a.pdf": tinyPDF})
+	many := make([]string, maxListed+1)
 	for i := range many {
-		many[i] = fmt.Sprint(i, ".pdf")
+		many[i] = fmt.Sprint(i, "/")
 	}
 	for path, want := range map[string]string{
 		t.TempDir(): "no files in it",
 		writeFolder(t, map[string]string{"sub/.DS_Store": ""}): "no files in it",
 		writeZip(t, nil, "papers/"):                            "no files in it",
-		filepath.Join(large, "absent"):                         "no such file",
-		filepath.Join(large, "a.pdf"):                          "must be a folder, or a sound ZIP",
-		large:                                                  "one upload takes 1 GiB",
-		writeZip(t, nil, many...):                              "holds 10001 PDFs",
+		filepath.Join(folder, "absent"):                        "no such file",
+		filepath.Join(folder, "a.pdf"):                         "must be a folder, or a sound ZIP",
+		writeZip(t, nil, many...):                              "more than 100000 entries",
 	} {
 		_, err := OpenFolder(t.Context(), path)
 		require.ErrorContains(t, err, want)
@@ -125,9 +121,13 @@ func TestWhatCannotBeOneUploadIsRefused(t *testing.T) {
 
 func TestAZipOfAFolderIsTheSameUploadAsTheFolder(t *testing.T) {
 	hash := func(path string) string {
-		payload, err := archive.Pack(t.Context(), mustOpenFolder(t, path).sources(), schema.PartBytes, nil)
+		folder := mustOpenFolder(t, path)
+		sources, release, err := folder.sources(t.Context(), folder.Paths())
 		require.NoError(t, err)
-		return payload.SHA256
+		defer release()
+		payload, err := archive.Pack(t.Context(), sources, schema.PartBytes, nil)
+		require.NoError(t, err)
+		return fmt.Sprint(payload.SHA256, folder.batch(""))
 	}
 	want := hash(writeFolder(t, map[string]string{"a.pdf": "%PDF-1.4 a\n", "sub/Müller.pdf": "%PDF-1.4 " + strings.Repeat("müller ", 200)}))
 	for _, name := range []string{"infozip.zip", "7zip.zip", "zip64.zip", "streamed.zip"} {
@@ -162,8 +162,11 @@ func TestAZipsUnusableEntriesAreListed(t *testing.T) {
 func TestUnpackingAZipLeavesNoFileAndSaysWhereItFailed(t *testing.T) {
 	path, temporary := writeZip(t, nil, "a.pdf"), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	mustOpenFolder(t, path)
+	folder := mustOpenFolder(t, path)
+	_, release, err := folder.sources(t.Context(), folder.Paths())
+	require.NoError(t, err)
+	defer release()
 	require.NoError(t, os.Remove(temporary), "it is empty")
-	_, err := OpenFolder(t.Context(), path)
+	_, _, err = folder.sources(t.Context(), folder.Paths())
 	require.ErrorContains(t, err, "set TMPDIR")
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -64,6 +63,6 @@ func (f *Folder) visitFile(name, onDisk string, entry fs.DirEntry) {
 	case !info.Mode().IsRegular():
 		f.reject(name, errSpecial)
 	default:
-		f.consider(FolderFile{Path: name, Size: info.Size(), onDisk: onDisk}, func() (io.ReadCloser, error) { return os.Open(onDisk) })
+		f.consider(FolderFile{Path: name, Size: info.Size(), onDisk: onDisk})
 	}
 }

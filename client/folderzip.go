@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func (f *Folder) unzip(ctx context.Context, path string, size int64) error {
 	if err != nil {
 		return unreadable(err)
 	}
-	defer file.Close()
+	f.zip = file
 	z, err := archive.OpenZip(file, size, zipLimits)
 	if errors.Is(err, archive.ErrDamaged) {
 		return fmt.Errorf("it must be a folder, or a sound ZIP of one (%w)", err)
@@ -36,10 +37,7 @@ func (f *Folder) unzip(ctx context.Context, path string, size int64) error {
 		}
 		f.visitEntry(entry)
 	}
-	if err := f.judgeWhole(); err != nil {
-		return err
-	}
-	return f.spoolFiles(ctx)
+	return f.judgeWhole()
 }
 
 func (f *Folder) visitEntry(entry *archive.Entry) {
@@ -54,7 +52,7 @@ func (f *Folder) visitEntry(entry *archive.Entry) {
 	case entry.Kind == archive.Special:
 		f.reject(name, errSpecial)
 	default:
-		f.consider(FolderFile{Path: name, Size: entry.Size, entry: entry}, entry.Open)
+		f.consider(FolderFile{Path: name, Size: entry.Size, entry: entry})
 	}
 }
 
@@ -80,30 +78,33 @@ func wrapper(entries []*archive.Entry) string {
 	return found
 }
 
-// spoolFiles unpacks Files, since parts are read out of order and more than once.
-func (f *Folder) spoolFiles(ctx context.Context) (err error) {
-	if f.spool, err = os.CreateTemp("", "intake-unzip-"); err != nil {
-		return spoolFailure(err)
+// spool unpacks one upload's files and gives their sources the content, since
+// parts are read out of order and more than once.
+func spool(ctx context.Context, files []FolderFile, sources []archive.Source) (release func(), err error) {
+	unpacked, err := os.CreateTemp("", "intake-unzip-")
+	if err != nil {
+		return nil, spoolFailure(err)
 	}
-	_ = os.Remove(f.spool.Name()) // so that not even a kill leaves it behind
+	_ = os.Remove(unpacked.Name()) // so that not even a kill leaves it behind
+	release = func() {
+		_ = unpacked.Close()
+		_ = os.Remove(unpacked.Name()) // already gone, except on Windows
+	}
 	var offset int64
-	all := f.Files
-	f.Files = nil
-	for _, file := range all {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := copyEntry(io.NewOffsetWriter(f.spool, offset), file.entry); errors.Is(err, archive.ErrDamaged) {
-			f.reject(file.Path, unreadable(err))
-			continue
+	for i, file := range files {
+		if err = copyEntry(io.NewOffsetWriter(unpacked, offset), file.entry); errors.Is(err, archive.ErrDamaged) {
+			err = &archive.ChangedError{Name: file.Path, Err: err} // it was sound when it was hashed
 		} else if err != nil {
-			return spoolFailure(err)
+			err = spoolFailure(err)
 		}
-		file.spooled = io.NewSectionReader(f.spool, offset, file.Size)
-		f.Files = append(f.Files, file)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			release()
+			return nil, err
+		}
+		sources[i].Content = io.NewSectionReader(unpacked, offset, file.Size)
 		offset += file.Size
 	}
-	return nil
+	return release, nil
 }
 
 func copyEntry(w io.Writer, entry *archive.Entry) error {

@@ -43,7 +43,8 @@ type uploader struct {
 	search  SearchRef
 	options UploadOptions
 	state   *tracker
-	payload *archive.Payload
+	batch   schema.Batch
+	payload *archive.Payload // of the upload in hand
 }
 
 func (c *Client) newUploader(search SearchRef, o UploadOptions) *uploader {
@@ -55,30 +56,15 @@ func (c *Client) newUploader(search SearchRef, o UploadOptions) *uploader {
 	return &uploader{client: c, search: search, options: o, state: newTracker(o.OnProgress)}
 }
 
-// UploadFolder sends the folder's Files to a search, and follows the upload until
-// the server has decided it. If the search's live upload is this user's, of the
-// same files and policy, it is resumed. Memory use does not grow with file sizes.
-//
-// A nil error does not mean that the files were delivered: the snapshot's status
-// says what happened, and is terminal or [schema.UploadAborting]. With an error
-// comes the last snapshot seen, which is zero if no upload began.
-//
-//   - When ctx ends, the upload is left as it is, to be resumed within its lease.
-//   - A search that is busy gives a [*schema.Problem] that holds the other upload.
-//   - When sending can't go on, the upload is abandoned and the error is [ErrGaveUp].
-func (c *Client) UploadFolder(ctx context.Context, search SearchRef, folder *Folder, options UploadOptions) (schema.Upload, error) {
-	if len(folder.Files) == 0 {
-		return schema.Upload{}, errors.New("the folder has no file that can be uploaded")
-	}
-	u := c.newUploader(search, options)
-	return u.state.finish(u.run(ctx, folder))
-}
-
-func (u *uploader) run(ctx context.Context, folder *Folder) error {
-	if _, err := u.client.SettleAbandons(ctx, u.search, u.options.StateDir); err != nil {
+// runStep makes the batch's next upload, and follows it until it is decided.
+func (u *uploader) runStep(ctx context.Context, folder *Folder) error {
+	sources, release, err := folder.sources(ctx, u.batch.Next.Paths)
+	if err != nil {
 		return err
 	}
-	if err := u.pack(ctx, folder); err != nil {
+	defer release()
+	total := archive.PackedSize(sources)
+	if u.payload, err = archive.Pack(ctx, sources, schema.PartBytes, func(done int64) { u.state.packed(done, total) }); err != nil {
 		return err
 	}
 	if err := u.begin(ctx); err != nil {
@@ -91,23 +77,20 @@ func (u *uploader) run(ctx context.Context, folder *Folder) error {
 	return u.follow(ctx)
 }
 
-func (u *uploader) pack(ctx context.Context, folder *Folder) (err error) {
-	total := folder.PayloadBytes()
-	u.payload, err = archive.Pack(ctx, folder.sources(), schema.PartBytes, func(done int64) { u.state.packed(done, total) })
-	return err
-}
-
 // begin starts an upload, or adopts the live one.
 func (u *uploader) begin(ctx context.Context) error {
-	me, err := u.client.Me(ctx)
+	var last []schema.Upload
+	err := u.retry(ctx, func() (err error) {
+		last, err = First(u.client.Uploads(ctx, u.search), 1)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	last, err := First(u.client.Uploads(ctx, u.search), 1)
-	if err != nil {
-		return err
+	request := schema.NewUpload{
+		UploadID: uuid.New(), SizeBytes: u.payload.Size, SHA256: u.payload.SHA256, ConflictPolicy: u.options.ConflictPolicy,
+		BatchID: new(u.batch.ID), BatchStep: u.batch.Next.Step,
 	}
-	request := schema.NewUpload{UploadID: uuid.New(), SizeBytes: u.payload.Size, SHA256: u.payload.SHA256, ConflictPolicy: u.options.ConflictPolicy}
 	var upload schema.Upload
 	err = u.retry(ctx, func() (err error) {
 		if len(last) > 0 && retryable(last[0].Status) && u.samePayload(last[0]) {
@@ -119,7 +102,7 @@ func (u *uploader) begin(ctx context.Context) error {
 	})
 	live := winner(err)
 	switch {
-	case schema.CodeOf(err) == schema.CodeUploadInProgress && live != nil && u.canAdopt(*live, me.User):
+	case schema.CodeOf(err) == schema.CodeUploadInProgress && live != nil && u.canAdopt(*live):
 		upload = *live
 	case transient(err):
 		// The server may have made the upload, and only its replies been lost.
@@ -139,8 +122,9 @@ func (u *uploader) samePayload(upload schema.Upload) bool {
 	return strings.EqualFold(upload.SHA256, u.payload.SHA256) && upload.SizeBytes == u.payload.Size
 }
 
-func (u *uploader) canAdopt(live schema.Upload, user schema.User) bool {
-	return !decided(live) && live.CreatedBy == user.ID && u.samePayload(live) && live.ConflictPolicy == u.options.ConflictPolicy
+// canAdopt relies on a batch having one user and one policy.
+func (u *uploader) canAdopt(live schema.Upload) bool {
+	return !decided(live) && live.BatchID != nil && *live.BatchID == u.batch.ID && live.BatchStep == u.batch.Next.Step && u.samePayload(live)
 }
 
 // decided reports whether nothing more can happen to an upload but clean-up.

@@ -24,8 +24,9 @@ const (
 	maxStreamSilence = 90 * time.Second
 )
 
-// FollowUpload waits until the server has decided an upload, and returns as
-// [Client.UploadFolder] does. Of the options it uses GiveUpAfter, PollInterval
+// FollowUpload waits until the server has decided an upload, and returns its last
+// snapshot, as [Client.UploadFolder] does.
+// Of the options it uses GiveUpAfter, PollInterval
 // and OnProgress. It never changes the upload.
 func (c *Client) FollowUpload(ctx context.Context, search SearchRef, upload uuid.UUID, options UploadOptions) (schema.Upload, error) {
 	snapshot, err := c.Upload(ctx, search, upload)

@@ -13,7 +13,7 @@ type UploadPhase string
 
 // The phases of an upload.
 const (
-	// PhasePacking is the first reading of the files, for their hash. No upload exists yet.
+	// PhasePacking is the reading of an upload's files, for the hash of its ZIP. The upload doesn't exist yet.
 	PhasePacking UploadPhase = "packing"
 	// PhaseUploading holds only while requests are under way.
 	PhaseUploading UploadPhase = "uploading"
@@ -28,7 +28,7 @@ const (
 // UploadProgress is the state of an upload as the client knows it.
 type UploadProgress struct {
 	Phase UploadPhase
-	// DoneBytes of TotalBytes have been hashed, while packing, or else sent.
+	// DoneBytes of this upload's TotalBytes have been hashed, while packing, or else sent.
 	// It goes back when a part has to be sent again.
 	DoneBytes, TotalBytes int64
 	// Resumed says that the upload was begun by an earlier run.
@@ -37,6 +37,26 @@ type UploadProgress struct {
 	Err error
 	// Upload is the latest snapshot, or zero before there is one.
 	Upload schema.Upload
+	// Batch is the whole folder, as it stood before this upload. Its Next is this upload's step.
+	Batch schema.Batch
+}
+
+// Fraction estimates how much of the whole folder's work is done, from 0 to 1.
+func (p UploadProgress) Fraction() float64 {
+	if p.Batch.Next == nil {
+		return 0
+	}
+	share := func(done, total int64) float64 { return float64(done) / float64(max(total, 1)) }
+	var ofUpload float64
+	switch files := p.Upload.Progress; {
+	case p.Upload.Status == schema.UploadComplete:
+		ofUpload = 1
+	case p.Upload.Status != "":
+		ofUpload = 0.4*share(p.DoneBytes, p.TotalBytes) +
+			0.5*share(int64(files.FilesScanned), int64(files.TotalFiles)) + 0.1*share(int64(files.FilesWritten), int64(files.TotalFiles))
+	}
+	inUpload := len(p.Batch.Next.Paths) + p.Batch.Next.UnchangedFiles
+	return (float64(p.Batch.DoneFiles) + ofUpload*float64(inUpload)) / float64(max(p.Batch.TotalFiles, 1))
 }
 
 // tracker merges what parts, heartbeats, events and polls learn into one state.
@@ -92,6 +112,14 @@ func (t *tracker) sentBytes() (sent int64) {
 		}
 	}
 	return sent
+}
+
+// nextUpload forgets the upload before. Nothing of that may still be running.
+func (t *tracker) nextUpload(batch schema.Batch) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.now, t.sent, t.ended = UploadProgress{Batch: batch}, make(chan struct{}), make(chan struct{})
+	clear(t.inFlight)
 }
 
 func (t *tracker) packed(done, total int64) {
@@ -162,7 +190,12 @@ func (t *tracker) failed(err error) (failing time.Duration) {
 }
 
 func (t *tracker) succeeded() {
-	t.change(func() { t.now.Err, t.failingSince = nil, time.Time{} })
+	t.mu.Lock()
+	failing := !t.failingSince.IsZero()
+	t.mu.Unlock()
+	if failing {
+		t.change(func() { t.now.Err, t.failingSince = nil, time.Time{} })
+	}
 }
 
 func (t *tracker) finish(err error) (schema.Upload, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"net/url"
 
 	"github.com/google/uuid"
 
@@ -44,11 +43,7 @@ func (c *Client) Upload(ctx context.Context, search SearchRef, upload uuid.UUID)
 
 // Outcomes lists the rows of an ended upload's report that have this outcome, or all rows if it is "".
 func (c *Client) Outcomes(ctx context.Context, search SearchRef, upload uuid.UUID, outcome schema.Outcome) iter.Seq2[schema.ReportRow, error] {
-	query := url.Values{}
-	if outcome != "" {
-		query.Set("outcome", string(outcome))
-	}
-	return list[schema.ReportRow](ctx, c, search.uploadPath(upload)+"/outcomes", query)
+	return c.outcomes(ctx, search.uploadPath(upload), outcome)
 }
 
 // DownloadReport writes an ended upload's CSV report to w.

@@ -258,6 +258,8 @@ type Upload struct {
 	PartSize             int64
 	PartCount            int32
 	RetryOf              *uuid.UUID
+	BatchID              *uuid.UUID
+	BatchStep            int32
 	CreatedBy            uuid.UUID
 	CreatedByName        string
 	CreatedAt            time.Time
@@ -290,6 +292,21 @@ type Upload struct {
 	Counts               *schema.Counts
 	InfectedFiles        []string
 	CompletedAt          *time.Time
+}
+
+type UploadBatch struct {
+	ID             uuid.UUID
+	OrgID          uuid.UUID
+	SearchID       uuid.UUID
+	ConflictPolicy schema.ConflictPolicy
+	Digest         string
+	Status         schema.BatchStatus
+	DoneUploads    int32
+	ReportedBy     *uuid.UUID
+	Missing        int32
+	CreatedBy      uuid.UUID
+	CreatedAt      time.Time
+	AdvancedAt     time.Time
 }
 
 type UploadPart struct {

@@ -15,7 +15,7 @@ const beginFinalizing = `-- name: BeginFinalizing :one
 UPDATE uploads
 SET status = 'finalizing', revision = revision + 1, ends_as = $1::text, failure_reason = $2, scanner = $3
 WHERE id = $4 AND status IN ('scanning', 'copying') AND claim_token = $5::text
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type BeginFinalizingParams struct {
@@ -49,6 +49,8 @@ func (q *Queries) BeginFinalizing(ctx context.Context, arg BeginFinalizingParams
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -117,7 +119,7 @@ const failProcessing = `-- name: FailProcessing :one
 UPDATE uploads
 SET status = 'finalizing', revision = revision + 1, ends_as = 'failed', failure_reason = $1::text, claim_token = NULL
 WHERE id = $2 AND status IN ('uploaded', 'scanning', 'copying') AND revision = $3
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type FailProcessingParams struct {
@@ -144,6 +146,67 @@ func (q *Queries) FailProcessing(ctx context.Context, arg FailProcessingParams) 
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
+		&i.CreatedBy,
+		&i.CreatedByName,
+		&i.CreatedAt,
+		&i.DelayedIn,
+		&i.MultipartID,
+		&i.LeaseExpiresAt,
+		&i.LatestURLExpiresAt,
+		&i.VerifiedParts,
+		&i.CompletionToken,
+		&i.CompletionExpiresAt,
+		&i.CompletionDoubtUntil,
+		&i.AbortCommandID,
+		&i.CleanupNotBefore,
+		&i.SweepToken,
+		&i.SweepStartedAt,
+		&i.SweepExpiresAt,
+		&i.FirstAbsentAt,
+		&i.AgentID,
+		&i.ClaimToken,
+		&i.Claims,
+		&i.ClaimableAt,
+		&i.WorkDone,
+		&i.ProgressedAt,
+		&i.FilesScanned,
+		&i.FilesWritten,
+		&i.FilesTotal,
+		&i.EndsAs,
+		&i.FailureReason,
+		&i.Scanner,
+		&i.Counts,
+		&i.InfectedFiles,
+		&i.CompletedAt,
+	)
+	return i, err
+}
+
+const getLongestWaitingUpload = `-- name: GetLongestWaitingUpload :one
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE status = 'uploaded' ORDER BY claimable_at, seq LIMIT 1
+`
+
+func (q *Queries) GetLongestWaitingUpload(ctx context.Context) (Upload, error) {
+	row := q.db.QueryRow(ctx, getLongestWaitingUpload)
+	var i Upload
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.ProjectID,
+		&i.SearchID,
+		&i.Status,
+		&i.Revision,
+		&i.ConflictPolicy,
+		&i.SizeBytes,
+		&i.SHA256,
+		&i.PartSize,
+		&i.PartCount,
+		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -197,7 +260,7 @@ SET status = CASE status WHEN 'uploaded' THEN 'scanning' ELSE status END, revisi
     agent_id = $1::text, claim_token = $2::text, claims = claims + 1,
     claimable_at = now() + $3::interval, work_done = 0, progressed_at = now()
 WHERE id = $4 AND status IN ('uploaded', 'scanning', 'copying') AND claimable_at <= now() AND claims < $5
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type GrantClaimParams struct {
@@ -232,6 +295,8 @@ func (q *Queries) GrantClaim(ctx context.Context, arg GrantClaimParams) (Upload,
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -266,6 +331,26 @@ func (q *Queries) GrantClaim(ctx context.Context, arg GrantClaimParams) (Upload,
 		&i.CompletedAt,
 	)
 	return i, err
+}
+
+const holdUploadAhead = `-- name: HoldUploadAhead :one
+SELECT id FROM uploads
+WHERE status = 'uploaded' AND (claimable_at, seq) < ($1::timestamptz, $2::bigint)
+LIMIT 1 FOR SHARE
+`
+
+type HoldUploadAheadParams struct {
+	ClaimableAt time.Time
+	Seq         int64
+}
+
+// One of this organisation's that has waited longer for its first agent. The lock
+// waits out a claim in progress, which may not have seen the upload that asks.
+func (q *Queries) HoldUploadAhead(ctx context.Context, arg HoldUploadAheadParams) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, holdUploadAhead, arg.ClaimableAt, arg.Seq)
+	var id uuid.UUID
+	err := row.Scan(&id)
+	return id, err
 }
 
 const listReportRows = `-- name: ListReportRows :many
@@ -317,7 +402,7 @@ func (q *Queries) ListReportRows(ctx context.Context, arg ListReportRowsParams) 
 
 const lockUpload = `-- name: LockUpload :one
 
-SELECT uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, now()::timestamptz AS now FROM uploads WHERE id = $1 FOR NO KEY UPDATE
+SELECT uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, now()::timestamptz AS now FROM uploads WHERE id = $1 FOR NO KEY UPDATE
 `
 
 type LockUploadRow struct {
@@ -343,6 +428,8 @@ func (q *Queries) LockUpload(ctx context.Context, id uuid.UUID) (LockUploadRow, 
 		&i.Upload.PartSize,
 		&i.Upload.PartCount,
 		&i.Upload.RetryOf,
+		&i.Upload.BatchID,
+		&i.Upload.BatchStep,
 		&i.Upload.CreatedBy,
 		&i.Upload.CreatedByName,
 		&i.Upload.CreatedAt,
@@ -390,7 +477,7 @@ SET status = CASE WHEN $1::boolean THEN 'copying' ELSE status END, revision = re
     work_done = greatest(work_done, $5::bigint),
     claimable_at = now() + $6::interval
 WHERE id = $7 AND status IN ('scanning', 'copying') AND claim_token = $8::text
-RETURNING uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, (progressed_at <= now() - $9::interval)::boolean AS stalled
+RETURNING uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, (progressed_at <= now() - $9::interval)::boolean AS stalled
 `
 
 type RenewClaimParams struct {
@@ -438,6 +525,8 @@ func (q *Queries) RenewClaim(ctx context.Context, arg RenewClaimParams) (RenewCl
 		&i.Upload.PartSize,
 		&i.Upload.PartCount,
 		&i.Upload.RetryOf,
+		&i.Upload.BatchID,
+		&i.Upload.BatchStep,
 		&i.Upload.CreatedBy,
 		&i.Upload.CreatedByName,
 		&i.Upload.CreatedAt,

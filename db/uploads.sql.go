@@ -16,7 +16,7 @@ UPDATE uploads
 SET verified_parts = ARRAY(SELECT DISTINCT unnest(verified_parts || $1::integer) ORDER BY 1),
     lease_expires_at = now() + $2::interval, revision = revision + 1
 WHERE id = $3 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type AcknowledgePartParams struct {
@@ -42,6 +42,8 @@ func (q *Queries) AcknowledgePart(ctx context.Context, arg AcknowledgePartParams
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -84,7 +86,7 @@ SET status = 'aborting', revision = revision + 1, ends_as = $1::text, failure_re
     abort_command_id = $3::text,
     cleanup_not_before = greatest(now(), latest_url_expires_at) + $4::interval
 WHERE id = $5 AND status = 'uploading' AND ($3::text IS NOT NULL OR lease_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type BeginAbortParams struct {
@@ -119,6 +121,8 @@ func (q *Queries) BeginAbort(ctx context.Context, arg BeginAbortParams) (Upload,
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -158,7 +162,7 @@ func (q *Queries) BeginAbort(ctx context.Context, arg BeginAbortParams) (Upload,
 const beginCompletion = `-- name: BeginCompletion :one
 UPDATE uploads SET status = 'completing', revision = revision + 1
 WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now() AND cardinality(verified_parts) = part_count
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 func (q *Queries) BeginCompletion(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -178,6 +182,8 @@ func (q *Queries) BeginCompletion(ctx context.Context, id uuid.UUID) (Upload, er
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -216,10 +222,10 @@ func (q *Queries) BeginCompletion(ctx context.Context, id uuid.UUID) (Upload, er
 
 const createUpload = `-- name: CreateUpload :one
 
-INSERT INTO uploads (id, project_id, search_id, conflict_policy, size_bytes, sha256, part_size, retry_of, lease_expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now() + $9::interval)
+INSERT INTO uploads (id, project_id, search_id, conflict_policy, size_bytes, sha256, part_size, retry_of, batch_id, batch_step, lease_expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now() + $11::interval)
 ON CONFLICT DO NOTHING
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type CreateUploadParams struct {
@@ -231,6 +237,8 @@ type CreateUploadParams struct {
 	SHA256         string
 	PartSize       int64
 	RetryOf        *uuid.UUID
+	BatchID        *uuid.UUID
+	BatchStep      int32
 	Lease          time.Duration
 }
 
@@ -247,6 +255,8 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 		arg.SHA256,
 		arg.PartSize,
 		arg.RetryOf,
+		arg.BatchID,
+		arg.BatchStep,
 		arg.Lease,
 	)
 	var i Upload
@@ -264,6 +274,8 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -301,7 +313,7 @@ func (q *Queries) CreateUpload(ctx context.Context, arg CreateUploadParams) (Upl
 }
 
 const getLeasedUpload = `-- name: GetLeasedUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now()
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1 AND status = 'uploading' AND lease_expires_at > now()
 `
 
 func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -321,6 +333,8 @@ func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, er
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -358,7 +372,7 @@ func (q *Queries) GetLeasedUpload(ctx context.Context, id uuid.UUID) (Upload, er
 }
 
 const getLiveUpload = `-- name: GetLiveUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND completed_at IS NULL
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND completed_at IS NULL
 `
 
 func (q *Queries) GetLiveUpload(ctx context.Context, searchID uuid.UUID) (Upload, error) {
@@ -378,6 +392,8 @@ func (q *Queries) GetLiveUpload(ctx context.Context, searchID uuid.UUID) (Upload
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -437,7 +453,7 @@ func (q *Queries) GetPart(ctx context.Context, arg GetPartParams) (UploadPart, e
 }
 
 const getUpload = `-- name: GetUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE id = $1
 `
 
 func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
@@ -457,6 +473,8 @@ func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -494,7 +512,7 @@ func (q *Queries) GetUpload(ctx context.Context, id uuid.UUID) (Upload, error) {
 }
 
 const listUploads = `-- name: ListUploads :many
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3
 `
 
 type ListUploadsParams struct {
@@ -526,6 +544,8 @@ func (q *Queries) ListUploads(ctx context.Context, arg ListUploadsParams) ([]Upl
 			&i.PartSize,
 			&i.PartCount,
 			&i.RetryOf,
+			&i.BatchID,
+			&i.BatchStep,
 			&i.CreatedBy,
 			&i.CreatedByName,
 			&i.CreatedAt,
@@ -570,7 +590,7 @@ func (q *Queries) ListUploads(ctx context.Context, arg ListUploadsParams) ([]Upl
 }
 
 const listUploadsSince = `-- name: ListUploadsSince :many
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq >= $2 ORDER BY seq
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE search_id = $1 AND seq >= $2 ORDER BY seq
 `
 
 type ListUploadsSinceParams struct {
@@ -601,6 +621,8 @@ func (q *Queries) ListUploadsSince(ctx context.Context, arg ListUploadsSincePara
 			&i.PartSize,
 			&i.PartCount,
 			&i.RetryOf,
+			&i.BatchID,
+			&i.BatchStep,
 			&i.CreatedBy,
 			&i.CreatedByName,
 			&i.CreatedAt,
@@ -677,7 +699,7 @@ func (q *Queries) ListVerifiedParts(ctx context.Context, uploadID uuid.UUID) ([]
 const recordMultipart = `-- name: RecordMultipart :one
 UPDATE uploads SET multipart_id = $1::text
 WHERE id = $2 AND status = 'uploading' AND multipart_id IS NULL
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RecordMultipartParams struct {
@@ -702,6 +724,8 @@ func (q *Queries) RecordMultipart(ctx context.Context, arg RecordMultipartParams
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -786,7 +810,7 @@ func (q *Queries) RecordPartETag(ctx context.Context, arg RecordPartETagParams) 
 const recordSignedURL = `-- name: RecordSignedURL :one
 UPDATE uploads SET latest_url_expires_at = greatest(latest_url_expires_at, now() + $1::interval)
 WHERE id = $2 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RecordSignedURLParams struct {
@@ -812,6 +836,8 @@ func (q *Queries) RecordSignedURL(ctx context.Context, arg RecordSignedURLParams
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,
@@ -851,7 +877,7 @@ func (q *Queries) RecordSignedURL(ctx context.Context, arg RecordSignedURLParams
 const renewUploadLease = `-- name: RenewUploadLease :one
 UPDATE uploads SET lease_expires_at = now() + $1::interval, revision = revision + 1
 WHERE id = $2 AND status = 'uploading' AND lease_expires_at > now()
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
 `
 
 type RenewUploadLeaseParams struct {
@@ -876,6 +902,8 @@ func (q *Queries) RenewUploadLease(ctx context.Context, arg RenewUploadLeasePara
 		&i.PartSize,
 		&i.PartCount,
 		&i.RetryOf,
+		&i.BatchID,
+		&i.BatchStep,
 		&i.CreatedBy,
 		&i.CreatedByName,
 		&i.CreatedAt,

@@ -51,6 +51,8 @@ func (b *Bridge) handle(ctx context.Context, request broker.Request) error {
 	switch m := message.(type) {
 	case wire.Claim:
 		return b.Uploads.QueueClaim(ctx, m, request.ReplyTo)
+	case wire.ListUnchanged:
+		answer, err = b.Uploads.ListUnchanged(ctx, m)
 	case wire.Progress:
 		answer, err = b.Uploads.Progress(ctx, m)
 	case wire.Finalize:
@@ -76,7 +78,7 @@ func (b *Bridge) claim(ctx context.Context, args upload.ClaimArgs) error {
 func (b *Bridge) dispatch(ctx context.Context, ref upload.Ref) (again time.Duration, err error) {
 	command, again, err := b.Uploads.Dispatch(ctx, ref)
 	if err != nil || command == nil {
-		return 0, err
+		return again, err
 	}
 	crashpoint.At("upload.dispatch.decided")
 	return again, send(ctx, *command, b.Broker.Publish)

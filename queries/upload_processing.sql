@@ -3,6 +3,16 @@
 -- name: LockUpload :one
 SELECT sqlc.embed(uploads), now()::timestamptz AS now FROM uploads WHERE id = @id FOR NO KEY UPDATE;
 
+-- name: HoldUploadAhead :one
+-- One of this organisation's that has waited longer for its first agent. The lock
+-- waits out a claim in progress, which may not have seen the upload that asks.
+SELECT id FROM uploads
+WHERE status = 'uploaded' AND (claimable_at, seq) < (@claimable_at::timestamptz, @seq::bigint)
+LIMIT 1 FOR SHARE;
+
+-- name: GetLongestWaitingUpload :one
+SELECT * FROM uploads WHERE status = 'uploaded' ORDER BY claimable_at, seq LIMIT 1;
+
 -- name: GrantClaim :one
 -- A first claim, or a takeover, which leaves the status where it was.
 UPDATE uploads

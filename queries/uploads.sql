@@ -3,8 +3,8 @@
 
 -- name: CreateUpload :one
 -- No row means that the id is taken, or that the search has a live upload.
-INSERT INTO uploads (id, project_id, search_id, conflict_policy, size_bytes, sha256, part_size, retry_of, lease_expires_at)
-VALUES (@id, @project_id, @search_id, @conflict_policy, @size_bytes, @sha256, @part_size, @retry_of, now() + @lease::interval)
+INSERT INTO uploads (id, project_id, search_id, conflict_policy, size_bytes, sha256, part_size, retry_of, batch_id, batch_step, lease_expires_at)
+VALUES (@id, @project_id, @search_id, @conflict_policy, @size_bytes, @sha256, @part_size, @retry_of, @batch_id, @batch_step, now() + @lease::interval)
 ON CONFLICT DO NOTHING
 RETURNING *;
 

@@ -42,6 +42,7 @@ const (
 	CodePartsMissing        Code = "parts-missing"
 	CodeNotRetryable        Code = "not-retryable"
 	CodeReportUnavailable   Code = "report-unavailable"
+	CodeBatchMovedOn        Code = "batch-moved-on"
 )
 
 // statuses lists every code that is not a 409 Conflict.

@@ -26,12 +26,15 @@ type ReportRow struct {
 
 // PreviewRequest lists the files that an upload would hold.
 type PreviewRequest struct {
-	Files []PreviewFile `json:"files" maxItems:"100000"`
+	Files          []PreviewFile  `json:"files" maxItems:"100000"`
+	ConflictPolicy ConflictPolicy `json:"conflictPolicy,omitempty" enum:"skip-existing,replace-always,replace-if-differs" default:"skip-existing"`
 }
 
 // PreviewFile is a path relative to the inside of the chosen folder.
 type PreviewFile struct {
-	Path string `json:"path" maxLength:"4096"`
+	Path      string `json:"path" maxLength:"4096"`
+	SizeBytes int64  `json:"sizeBytes,omitempty" minimum:"0" maximum:"524288000" doc:"Only the plan needs it."`
+	SHA256    string `json:"sha256,omitempty" pattern:"^[0-9a-fA-F]{64}$" patternDescription:"64 hex digits" doc:"Only the plan needs it."`
 }
 
 // Preview is the report that an upload would get if every file scanned clean.
@@ -40,6 +43,7 @@ type Preview struct {
 	Unmatched []PreviewRow `json:"unmatched"`
 	Missing   []PreviewRow `json:"missing"`
 	Invalid   []PreviewRow `json:"invalid" doc:"Paths that break the path rules."`
+	Plan      *BatchPlan   `json:"plan,omitempty" doc:"What a batch of these files would send. Present if every file has its size and hash."`
 }
 
 // PreviewRow is a file with the studies that it matches, or a missing study

@@ -78,6 +78,8 @@ type Upload struct {
 	DelayReason           string         `json:"delayReason,omitempty" doc:"Present while a fault on the server's side holds the upload up. The server keeps trying."`
 	Scanner               string         `json:"scanner" doc:"The engine and signature set behind the verdicts, once there are any."`
 	RetryOf               *uuid.UUID     `json:"retryOf"`
+	BatchID               *uuid.UUID     `json:"batchId,omitempty" doc:"The batch that this upload is a step of. Progress and counts are this upload's alone."`
+	BatchStep             int32          `json:"batchStep,omitempty"`
 	CleanupNotBefore      *time.Time     `json:"cleanupNotBefore" doc:"While aborting, the search stays busy until shortly after this time."`
 	CreatedBy             uuid.UUID      `json:"createdBy"`
 	CreatedByName         string         `json:"createdByName"`
@@ -111,6 +113,8 @@ type NewUpload struct {
 	SizeBytes      int64          `json:"sizeBytes" minimum:"1"`
 	SHA256         string         `json:"sha256" pattern:"^[0-9a-fA-F]{64}$" patternDescription:"64 hex digits"`
 	ConflictPolicy ConflictPolicy `json:"conflictPolicy,omitempty" enum:"skip-existing,replace-always,replace-if-differs" default:"skip-existing"`
+	BatchID        *uuid.UUID     `json:"batchId,omitempty" doc:"Makes the upload a step of this batch."`
+	BatchStep      int32          `json:"batchStep,omitempty" minimum:"1" doc:"The batch's next.step. Required with batchId."`
 }
 
 // PartDigest asks for a signature over one part.

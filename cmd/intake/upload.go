@@ -11,7 +11,6 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/client"
-	"github.com/intake/intake/internal/archive"
 )
 
 type uploadCommands struct {
@@ -52,7 +51,9 @@ func (u *uploadCommand) Run(ctx context.Context) error {
 	if err := checkServer(ctx, c); err != nil {
 		return err
 	}
-	folder, err := client.OpenFolder(ctx, u.Path)
+	display := startProgress(os.Stderr)
+	folder, err := client.OpenFolder(ctx, u.Path, client.OnReading(display.reading))
+	display.stop()
 	if ctx.Err() != nil {
 		return errNothingSent
 	} else if err != nil {
@@ -96,7 +97,7 @@ func (f clientFlags) prose() io.Writer {
 
 func (u *uploadCommand) dryRun(ctx context.Context, c *client.Client, search client.SearchRef, folder *client.Folder) error {
 	printFolder(u.prose(), folder)
-	preview, err := c.Preview(ctx, search, folder.Paths())
+	preview, err := c.PreviewFolder(ctx, search, folder, u.OnConflict)
 	if err != nil {
 		return err
 	}
@@ -124,13 +125,12 @@ func (u *uploadCommand) agree(ctx context.Context, c *client.Client, search clie
 	if err := refuseProblems(folder, leaveOut); err != nil {
 		return err
 	}
-	preview, err := c.Preview(ctx, search, folder.Paths())
+	preview, err := c.PreviewFolder(ctx, search, folder, u.OnConflict)
 	if err != nil {
 		return err
 	}
 	printPreview(u.prose(), preview, false)
-	return confirm(ctx, u.Yes, "nothing was sent",
-		fmt.Sprintf("Upload %s (%s)?", counted(len(folder.Files), "PDF", "PDFs"), archive.FormatBytes(folder.PayloadBytes())))
+	return confirm(ctx, u.Yes, "nothing was sent", question(preview.Plan))
 }
 
 func refuseProblems(folder *client.Folder, leaveOut bool) error {
@@ -158,26 +158,33 @@ func (u *uploadCommand) send(ctx context.Context, c *client.Client, search clien
 		if u.JSON && upload.Status != "" {
 			_ = printJSON(upload) // the failure matters more
 		}
-		if err == nil {
-			return verdict(upload)
+		if err == nil || upload.Status == schema.UploadInfected {
+			err = errors.Join(verdict(upload.Upload), err)
+		} else {
+			err = u.explainStop(ctx, upload.Upload, err)
 		}
-		return u.explainStop(ctx, upload, err)
+		return withEarlierUploads(err, upload.Batch)
 	}
 	// Whatever else goes wrong now, the exit status must tell of malware.
-	shown := u.printUpload(ctx, c, search, upload)
+	report := batchReport(c, search, upload.Batch.ID)
+	shown := u.printFolderUpload(ctx, upload, report)
 	if n := len(folder.Problems); n > 0 {
 		fmt.Fprintf(u.prose(), "Left out before sending, and not in the report: %s, listed above.\n", counted(n, "file", "files"))
 	}
-	return errors.Join(verdict(upload), shown, u.writeReport(ctx, c, search, upload))
+	return errors.Join(withEarlierUploads(verdict(upload.Upload), upload.Batch), shown, u.writeReport(ctx, upload, report))
 }
 
-func (u *uploadCommand) writeReport(ctx context.Context, c *client.Client, search client.SearchRef, upload schema.Upload) error {
-	again := u.inSearch("intake uploads report " + upload.ID.String())
+func (u *uploadCommand) writeReport(ctx context.Context, upload client.FolderUpload, report uploadReport) error {
+	again := "intake uploads report " + upload.ID.String()
+	if upload.Batch.Plan.Uploads > 1 {
+		again += " --combined"
+	}
+	again = u.inSearch(again)
 	if u.Report == "" {
 		fmt.Fprintln(u.prose(), "For the whole report:", again)
 		return nil
 	}
-	if err := saveReport(ctx, c, search, upload, u.Report); err != nil {
+	if err := report.save(ctx, u.Report); err != nil {
 		return fmt.Errorf("the upload is %s, but its report was not saved (%w); get it with: %s", upload.Status, err, again)
 	}
 	fmt.Fprintf(u.prose(), "The whole report is in %s.\n", u.Report)

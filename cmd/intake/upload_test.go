@@ -75,3 +75,27 @@ func TestProgressOnATerminalNeverWraps(t *testing.T) {
 	d.update(client.UploadProgress{Phase: client.PhaseUploading, DoneBytes: 1, TotalBytes: 2})
 	assert.Equal(t, "\rUploading  ██████████░░░░\x1b[K", out.String())
 }
+
+func TestSeveralUploadsShareOneBar(t *testing.T) {
+	var out strings.Builder
+	d := &progressDisplay{out: &out, columns: func() int { return 80 }}
+	d.update(client.UploadProgress{
+		Phase: client.PhaseFollowing, DoneBytes: 9, TotalBytes: 9,
+		Upload: schema.Upload{Status: schema.UploadScanning, Progress: schema.Progress{FilesScanned: 1, TotalFiles: 2}},
+		Batch: schema.Batch{
+			TotalFiles: 8, DoneFiles: 4, DoneUploads: 2, Plan: schema.BatchPlan{Uploads: 4},
+			Next: &schema.BatchStep{Step: 3, Paths: []string{"a.pdf"}, UnchangedFiles: 1},
+		},
+	})
+	assert.Equal(t, "Going on where an earlier run stopped: 4 of 8 files are done.\n"+
+		"\r█████████████░░░░░░░  66% (3/4) Scanning: 1 of 2 files\x1b[K", out.String())
+}
+
+func TestMalwareInALaterUploadKeepsItsStatusAndSaysWhatStays(t *testing.T) {
+	err := withEarlierUploads(verdict(schema.Upload{Status: schema.UploadInfected, InfectedFiles: []string{"x.pdf"}}),
+		schema.Batch{Status: schema.BatchInfected, TotalFiles: 9, DoneFiles: 4, DoneUploads: 1, Plan: schema.BatchPlan{Uploads: 3}})
+	var exit *exitError
+	require.ErrorAs(t, err, &exit)
+	assert.Equal(t, exitMalware, exit.status)
+	assert.Regexp(t, `(?s)^upload 2 of 3: malware was found in x.pdf.*4 of 9 files .* stay delivered`, err.Error())
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/client"
+	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -60,6 +61,34 @@ func printPreview(w io.Writer, preview schema.Preview, whole bool) {
 	section("Missing (named by a study, but not here)", preview.Missing)
 	section("Invalid (the server will not store these)", preview.Invalid)
 	fmt.Fprintln(w)
+	if preview.Plan != nil {
+		printPlan(w, *preview.Plan)
+	}
+}
+
+func printPlan(w io.Writer, plan schema.BatchPlan) {
+	if plan.UnchangedFiles > 0 {
+		fmt.Fprintf(w, "The search already has %s, which will only be confirmed on its disk. To send: %s.\n",
+			counted(plan.UnchangedFiles, "PDF", "PDFs"), toSend(plan))
+	}
+	if plan.Uploads > 1 {
+		fmt.Fprintf(w, "This folder takes %d uploads, one after another. All-or-nothing holds for each upload, not for the folder:\n"+
+			"if one is infected or fails, those before it stay delivered, and those after it are not sent.\n", plan.Uploads)
+	}
+}
+
+func toSend(plan schema.BatchPlan) string {
+	if plan.SendFiles == 0 {
+		return "nothing"
+	}
+	return fmt.Sprintf("%s (%s)", counted(plan.SendFiles, "PDF", "PDFs"), archive.FormatBytes(plan.SendBytes))
+}
+
+func question(plan *schema.BatchPlan) string {
+	if plan == nil || plan.SendFiles == 0 {
+		return "Go on?"
+	}
+	return "Upload " + toSend(*plan) + "?"
 }
 
 // printRows lists the first rows of total, and says where the rest are. A detail that all share is said once.

@@ -79,6 +79,10 @@ func (d *progressDisplay) update(p client.UploadProgress) {
 	defer d.mu.Unlock()
 	before := d.now
 	d.now = p
+	if before.Batch.Next == nil && p.Batch.DoneUploads > 0 {
+		d.erase()
+		fmt.Fprintf(d.out, "Going on where an earlier run stopped: %d of %d files are done.\n", p.Batch.DoneFiles, p.Batch.TotalFiles)
+	}
 	if p.Resumed && !before.Resumed {
 		d.erase()
 		fmt.Fprintf(d.out, "Resuming the upload begun at %s: %s.\n", clock(p.Upload.CreatedAt), describeUpload(p.Upload))
@@ -87,6 +91,13 @@ func (d *progressDisplay) update(p client.UploadProgress) {
 		d.samples = nil
 		d.draw(time.Now())
 	}
+}
+
+// phaseReading is the hashing of a folder, before any upload.
+const phaseReading client.UploadPhase = "reading"
+
+func (d *progressDisplay) reading(done, total int64) {
+	d.update(client.UploadProgress{Phase: phaseReading, DoneBytes: done, TotalBytes: total})
 }
 
 func (d *progressDisplay) erase() {
@@ -123,8 +134,10 @@ var serverStages = map[schema.UploadStatus]string{
 // stage names what is going on, or is "" when nothing is.
 func stage(p client.UploadProgress) string {
 	switch p.Phase {
-	case client.PhasePacking:
+	case phaseReading:
 		return "Reading"
+	case client.PhasePacking:
+		return "Packing"
 	case client.PhaseUploading:
 		return "Uploading"
 	case client.PhaseRetrying:
@@ -139,14 +152,30 @@ func stage(p client.UploadProgress) string {
 	}
 }
 
+// several reports whether the folder takes more than one upload. One bar then stands for all of them.
+func (d *progressDisplay) several() bool { return d.now.Batch.Plan.Uploads > 1 }
+
 func (d *progressDisplay) line(at time.Time) string {
+	line := d.uploadLine(at)
+	if line == "" || !d.several() {
+		return line
+	}
+	fraction, batch := d.now.Fraction(), d.now.Batch
+	line = fmt.Sprintf("%3.0f%% (%d/%d) %s", 100*fraction, batch.Next.Step, batch.Plan.Uploads, line)
+	if d.columns != nil {
+		line = blocks(fraction) + " " + line
+	}
+	return line
+}
+
+func (d *progressDisplay) uploadLine(at time.Time) string {
 	p, files := d.now, d.now.Upload.Progress
 	switch name := stage(p); {
 	case p.Phase == client.PhaseRetrying:
 		return name + ": " + safe(p.Err.Error())
 	case name == delayed:
 		return name + ": " + safe(p.Upload.DelayReason)
-	case p.Phase == client.PhasePacking, p.Phase == client.PhaseUploading:
+	case p.Phase == phaseReading, p.Phase == client.PhasePacking, p.Phase == client.PhaseUploading:
 		return fmt.Sprintf("%s%s of %s%s", d.bar(name, p.DoneBytes, p.TotalBytes), archive.FormatBytes(p.DoneBytes), archive.FormatBytes(p.TotalBytes), d.speed(at))
 	case name == "" || files.TotalFiles == 0:
 		return name
@@ -160,11 +189,15 @@ func (d *progressDisplay) line(at time.Time) string {
 }
 
 func (d *progressDisplay) bar(name string, done, total int64) string {
-	if d.columns == nil {
+	if d.columns == nil || d.several() {
 		return name + ": "
 	}
-	filled := int(min(done, total) * barWidth / max(total, 1))
-	return fmt.Sprintf("%-10s %s%s ", name, strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled))
+	return fmt.Sprintf("%-10s %s ", name, blocks(float64(done)/float64(max(total, 1))))
+}
+
+func blocks(fraction float64) string {
+	filled := int(min(fraction, 1) * barWidth)
+	return strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
 }
 
 // speed gives the recent rate and the time left at it, once there is a rate to tell.

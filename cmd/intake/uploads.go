@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/google/uuid"
@@ -118,6 +116,9 @@ func printUploadFacts(upload schema.Upload) {
 	if upload.RetryOf != nil {
 		fact("Retry of", *upload.RetryOf)
 	}
+	if upload.BatchID != nil {
+		fact("Batch", fmt.Sprintf("%s, step %d", *upload.BatchID, upload.BatchStep))
+	}
 	if upload.FailureReason != nil {
 		fact("Reason", *upload.FailureReason)
 	}
@@ -139,62 +140,4 @@ func (u *uploadsCancelCommand) Run(ctx context.Context) error {
 		}
 	}
 	return u.printResult(upload, "Upload %s is %s: %s.", upload.ID, upload.Status, describeUpload(upload))
-}
-
-type uploadsReportCommand struct {
-	oneUploadFlags
-	// INTAKE_OUTPUT is the agent's folder.
-	Output string `short:"o" env:"-" placeholder:"FILE" help:"Write the CSV here, and not to standard output."`
-}
-
-func (u *uploadsReportCommand) Run(ctx context.Context) error {
-	if err := checkWritable(u.Output); err != nil {
-		return err
-	}
-	c, search, upload, err := u.openUpload(ctx)
-	if err != nil {
-		return err
-	}
-	if u.Output != "" {
-		if err := saveReport(ctx, c, search, upload, u.Output); err != nil {
-			return err
-		}
-	}
-	switch {
-	case u.JSON:
-		rows, err := client.Collect(c.Outcomes(ctx, search, upload.ID, ""))
-		if err != nil {
-			return err
-		}
-		return printJSON(rows)
-	case u.Output == "":
-		return c.DownloadReport(ctx, search, upload.ID, os.Stdout)
-	}
-	return nil
-}
-
-// checkWritable refuses a report's path that can't be written, and changes nothing there.
-func checkWritable(path string) error {
-	if path == "" {
-		return nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		defer os.Remove(path)
-	} else if errors.Is(err, fs.ErrExist) {
-		file, err = os.OpenFile(path, os.O_WRONLY, 0)
-	}
-	if err != nil {
-		return withStatus(exitRefused, fmt.Errorf("the report can't be written (%w): name another file", err))
-	}
-	return file.Close()
-}
-
-// saveReport touches the file only once the whole report has arrived.
-func saveReport(ctx context.Context, c *client.Client, search client.SearchRef, upload schema.Upload, path string) error {
-	var report bytes.Buffer
-	if err := c.DownloadReport(ctx, search, upload.ID, &report); err != nil {
-		return err
-	}
-	return os.WriteFile(path, report.Bytes(), 0o666)
 }

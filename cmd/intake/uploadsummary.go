@@ -25,7 +25,41 @@ func (f searchFlags) printUpload(ctx context.Context, c *client.Client, search c
 	if upload.Counts == nil || upload.Status.Aborted() {
 		return nil
 	}
-	counts := *upload.Counts
+	return f.printAdvice(ctx, upload, *upload.Counts, reportOf(c, search, upload.ID))
+}
+
+// printFolderUpload is printUpload for all of a folder's uploads together.
+func (f searchFlags) printFolderUpload(ctx context.Context, upload client.FolderUpload, report uploadReport) error {
+	if f.JSON {
+		return printJSON(upload)
+	}
+	counts := describeCounts(*upload.Counts)
+	switch total := upload.Batch.Plan.Uploads; {
+	case total == 1:
+		fmt.Fprintf(f.prose(), "Upload %s: %s\n", upload.Status, counts)
+	case upload.Status == schema.UploadComplete:
+		fmt.Fprintf(f.prose(), "Upload complete: %s (in %d uploads)\n", counts, total)
+	default:
+		fmt.Fprintf(f.prose(), "Upload %d of %d %s. The whole folder: %s\n", upload.BatchStep, total, upload.Status, counts)
+	}
+	return f.printAdvice(ctx, upload.Upload, *upload.Counts, report)
+}
+
+// withEarlierUploads sets the failure of one upload, if there is one, among its folder's others.
+func withEarlierUploads(err error, batch schema.Batch) error {
+	if err == nil || batch.DoneUploads == 0 || batch.Status == schema.BatchComplete {
+		return err
+	}
+	next := "The same command goes on from there"
+	if batch.Status == schema.BatchInfected {
+		next = "No later one was sent"
+	}
+	return fmt.Errorf("upload %d of %d: %w\nThe %d of %d files in the uploads before it stay delivered. %s",
+		batch.DoneUploads+1, batch.Plan.Uploads, err, batch.DoneFiles, batch.TotalFiles, next)
+}
+
+func (f searchFlags) printAdvice(ctx context.Context, upload schema.Upload, counts schema.Counts, report uploadReport) error {
+	w := f.prose()
 	for _, s := range []struct {
 		outcome      schema.Outcome
 		total, shown int
@@ -40,7 +74,7 @@ func (f searchFlags) printUpload(ctx context.Context, c *client.Client, search c
 		if s.total == 0 || (s.outcome == schema.OutcomeMissing && upload.Status != schema.UploadComplete) {
 			continue
 		}
-		rows, err := client.First(c.Outcomes(ctx, search, upload.ID, s.outcome), s.shown)
+		rows, err := client.First(report.rows(ctx, s.outcome), s.shown)
 		if err != nil {
 			return fmt.Errorf("list the %s files: %w", s.outcome, err)
 		}
@@ -162,6 +196,8 @@ func (f searchFlags) explainStop(ctx context.Context, upload schema.Upload, err 
 		return fmt.Errorf("%w\nRun the command again when the server is back: it will first ask what became of this upload", err)
 	case upload.Status == "":
 		return err
+	case upload.Status.Terminal():
+		return fmt.Errorf("%w\nThe last upload is %s. Run the same command to go on, and to get the report", err, upload.Status)
 	case upload.Status == schema.UploadUploading && upload.LeaseExpiresAt != nil:
 		return fmt.Errorf("%w\nThe server has %d of %d parts. To resume, run the same command before %s. To end the upload instead: %s",
 			err, len(upload.VerifiedParts), upload.PartCount, clock(*upload.LeaseExpiresAt), f.inSearch("intake uploads cancel"))

@@ -26,14 +26,14 @@ var leastRank = map[rank][]string{
 	reader: {
 		"get-project", "list-members", "list-searches", "get-search",
 		"list-studies", "export-studies", "get-study", "list-pdf-paths", "list-files", "list-suggestions",
-		"get-upload", "list-uploads", "list-outcomes", "get-report", "follow-uploads",
+		"get-upload", "list-uploads", "list-outcomes", "get-report", "follow-uploads", "get-batch", "list-batch-outcomes", "get-batch-report",
 		"list-documents", "get-document", "download-document", "get-custody",
 		"GET /files/projects/{p}/searches/{s}/pdfs/{path...}",
 	},
 	designer: {
 		"create-search", "rename-search", "delete-search",
 		"import-studies", "edit-study", "delete-study", "link-study", "unlink-study", "accept-all-suggestions", "accept-suggestion", "dismiss-suggestion",
-		"preview-upload", "initiate-upload", "sign-part", "acknowledge-part", "heartbeat-upload", "complete-upload", "abandon-upload", "cancel-upload", "retry-upload",
+		"preview-upload", "open-batch", "initiate-upload", "sign-part", "acknowledge-part", "heartbeat-upload", "complete-upload", "abandon-upload", "cancel-upload", "retry-upload",
 		"begin-document", "complete-document", "copy-document",
 	},
 	editor: {

@@ -105,7 +105,9 @@ func newEstate(t *testing.T) *estate {
 		"{selection}": base64.StdEncoding.EncodeToString([]byte(location.UUID.String() + ":private")),
 		"{user}":      e.callers[member].UserID.String(),
 		"{token}":     servertest.Call[schema.IssuedToken](t, e.callers[member], http.MethodPost, "/api/tokens", schema.NewToken{Name: "private"}).ID.String(),
-		"{study}":     one("SELECT id::text FROM studies"),
+		"{b}": servertest.Call[schema.Batch](t, stack.Caller, http.MethodPost, servertest.PathOf(search)+"/bulkPdfUpload/batches",
+			schema.NewBatch{Files: []schema.BatchFile{{Path: "private.pdf", SHA256: hashOf(nil)}}}).ID.String(),
+		"{study}": one("SELECT id::text FROM studies"),
 		"{suggestion}": one(`INSERT INTO suggestions (org_id, search_id, study_id, path, sha256, reason, evidence, run)
 			SELECT s.org_id, search_id, s.id, path, sha256, 'title', 'private', 0 FROM studies s JOIN search_files USING (search_id) RETURNING id::text`),
 	}
@@ -134,7 +136,7 @@ func asV2(name string) string { return strings.Replace(name, "/api/v1/", "/api/v
 
 // contents is every row that a request could change.
 func (e *estate) contents(t *testing.T) (rows []string) {
-	for _, table := range []string{"users", "projects", "project_members", "searches", "studies", "suggestions", "uploads", "documents", "locations", "transfers", "deposits"} {
+	for _, table := range []string{"users", "projects", "project_members", "searches", "studies", "suggestions", "uploads", "upload_batches", "documents", "locations", "transfers", "deposits"} {
 		rows = append(rows, dbtest.Column[string](t, e.Database, "SELECT r::text FROM "+table+" r ORDER BY 1")...)
 	}
 	return rows

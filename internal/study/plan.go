@@ -28,6 +28,9 @@ type Plan struct {
 // Change is what is about to happen to a search's files, by stored path.
 type Change struct {
 	Arriving, Withdrawn []string
+	// Expected files may arrive later. They link nothing yet, but they are
+	// rivals for a match by ending, so that no link is made that they would rule out.
+	Expected []string
 }
 
 // FileMatch is what a file is to the studies.
@@ -44,6 +47,8 @@ type Missing struct {
 	Study     schema.StudyRef
 	Path      string
 	Ambiguous bool
+	// Expected says that it matches a file which has yet to arrive.
+	Expected bool
 }
 
 // PlanLinks works out a search's links after change. It writes nothing.
@@ -72,6 +77,9 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 			fileKeys = append(fileKeys, key)
 		}
 	}
+	for _, path := range change.Expected {
+		fileKeys = append(fileKeys, pathkey.KeyOfStored(path))
+	}
 	for _, study := range studies {
 		for _, path := range study.PDFPaths {
 			names = append(names, pathkey.Key(path))
@@ -95,10 +103,12 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 // first. A link is never taken away, nor one made by hand replaced.
 func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.Result, stored map[string]string) {
 	var matched []string
+	expected := false
 	for i, key := range keys {
 		fileKey, found := pairs.File[key]
-		path := stored[fileKey]
-		if !found || slices.Contains(study.UnlinkedPaths, path) || slices.Contains(matched, path) {
+		path, here := stored[fileKey]
+		expected = expected || found && !here
+		if !found || !here || slices.Contains(study.UnlinkedPaths, path) || slices.Contains(matched, path) {
 			continue
 		}
 		matched = append(matched, path)
@@ -121,7 +131,7 @@ func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.
 		}
 	case len(keys) > 0:
 		ambiguous := slices.ContainsFunc(keys, func(key string) bool { return pairs.AmbiguousNames[key] })
-		p.missing = append(p.missing, Missing{Study: ref(study), Path: study.PDFPaths[0], Ambiguous: ambiguous})
+		p.missing = append(p.missing, Missing{Study: ref(study), Path: study.PDFPaths[0], Ambiguous: ambiguous, Expected: expected})
 	}
 }
 

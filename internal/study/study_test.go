@@ -75,7 +75,7 @@ func (r *review) uploads(contents files) schema.Upload {
 	upload, err := r.UploadFolder(r.t.Context(), r.ref, folder, client.UploadOptions{ConflictPolicy: schema.ReplaceIfDiffers})
 	require.NoError(r.t, err)
 	require.Equal(r.t, schema.UploadComplete, upload.Status)
-	return upload
+	return upload.Upload
 }
 
 func (r *review) studies() []schema.Study {

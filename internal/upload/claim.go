@@ -41,6 +41,9 @@ func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, er
 		} else if err != nil {
 			return nil, err
 		}
+		if err := offerNext(ctx, tx); err != nil {
+			return nil, err
+		}
 		return nil, tx.Record(ctx, "upload.claimed", row.ID, db.Detail{"attempt": held.Claims})
 	})
 	if refusal != nil || err != nil {
@@ -53,7 +56,7 @@ func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, er
 	}
 	return wire.Grant{
 		Token: *held.ClaimToken, Attempt: held.Claims, LeaseMillis: s.timings.ProcessingLease.Milliseconds(),
-		ConflictPolicy: held.ConflictPolicy, URL: url,
+		ConflictPolicy: held.ConflictPolicy, URL: url, Partial: held.BatchID != nil,
 	}, nil
 }
 

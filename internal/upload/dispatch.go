@@ -21,6 +21,9 @@ const maybeWritten = "; some files may have been written, but no study was linke
 // Dispatch returns the command to publish for an upload that an agent could
 // claim now, and how long to wait before offering it again. It returns nil if
 // there is nothing to offer, having failed an upload that agents never finish.
+//
+// The agents' queue is first come, first served. So an organisation has only its
+// longest-waiting upload on offer, and organisations take turns.
 func (s *Service) Dispatch(ctx context.Context, ref Ref) (command *wire.Process, again time.Duration, err error) {
 	err = s.db.InTenant(ctx, ref.as("dispatch"), func(tx *db.Tx) error {
 		locked, err := tx.LockUpload(ctx, ref.UploadID)
@@ -35,14 +38,29 @@ func (s *Service) Dispatch(ctx context.Context, ref Ref) (command *wire.Process,
 			return giveUp(ctx, tx, row, "unclaimed: no agent took this upload for 12 hours; ask the operator to start one, then retry")
 		default:
 			// The gaps grow, so that a day without agents doesn't fill the queue.
-			command, again = &wire.Process{Upload: described(row)}, min(max(waited/4, s.timings.SweepInterval), 10*s.timings.SweepInterval)
-			return nil
+			again = min(max(waited/4, s.timings.SweepInterval), 10*s.timings.SweepInterval)
 		}
+		if row.Status == schema.UploadUploaded {
+			if _, err := tx.HoldUploadAhead(ctx, db.HoldUploadAheadParams{ClaimableAt: *row.ClaimableAt, Seq: row.Seq}); !db.NoRow(err) {
+				return err
+			}
+		}
+		command = &wire.Process{Upload: described(row)}
+		return nil
 	})
 	if db.NoRow(err) {
 		err = nil
 	}
 	return command, again, err
+}
+
+// offerNext follows a claim: the organisation's next upload goes on offer at once, for any idle agent.
+func offerNext(ctx context.Context, tx *db.Tx) error {
+	next, err := tx.GetLongestWaitingUpload(ctx)
+	if db.NoRow(err) {
+		return nil
+	}
+	return follow(ctx, tx, next, err)
 }
 
 // giveUp fails an upload without an agent's result.

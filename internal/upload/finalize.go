@@ -30,6 +30,8 @@ type ending struct {
 	row      db.Upload
 	revision int64 // of the search, when the plan was made
 	delivery study.Delivery
+	written  int32 // files that are in place, sent or not
+	batch    *batchEnding
 	plan     *study.Plan
 	report   []schema.ReportRow
 }
@@ -80,27 +82,47 @@ func prepare(ctx context.Context, tx *db.Tx, ref Ref) (end ending, err error) {
 	if err != nil {
 		return end, fmt.Errorf("read the agent's result: %w", err)
 	}
+	if err := distrustUnsent(ctx, tx, end.row, files); err != nil {
+		return end, err
+	}
+	for _, file := range files {
+		if file.Delivered() {
+			end.written++
+		}
+	}
 	end.revision, end.delivery = search.Revision, deliveryOf(end.row, files)
 	if err := withdrawCopies(ctx, tx, end.row, files, &end.delivery); err != nil {
 		return end, err
 	}
-	if end.plan, err = study.PlanLinks(ctx, tx, end.row.SearchID, end.delivery.Change()); err != nil {
+	if end.row.BatchID != nil {
+		if end.batch, err = endStep(ctx, tx, end.row, files); err != nil {
+			return end, err
+		}
+	}
+	change := end.delivery.Change()
+	change.Expected = end.batch.expected()
+	if end.plan, err = study.PlanLinks(ctx, tx, end.row.SearchID, change); err != nil {
 		return end, err
 	}
-	end.report = reportRows(files, end.plan, end.delivery.Complete)
+	end.report = reportRows(files, end.plan, end.delivery.Complete, end.batch)
 	return end, nil
 }
 
 func deliveryOf(row db.Upload, files []wire.File) study.Delivery {
 	delivery := study.Delivery{Scanner: row.Scanner, Complete: *row.EndsAs == string(schema.UploadComplete)}
 	for _, file := range files {
-		if file.Delivered() {
-			delivery.Files = append(delivery.Files, study.File{Path: file.StoredPath, SHA256: file.SHA256, SizeBytes: file.SizeBytes})
+		// An unsent file keeps its record, which names the scanner that passed it.
+		if file.Delivered() && !file.Unsent {
+			delivery.Files = append(delivery.Files, fileOf(file))
 		} else if file.ExistingUnsafe {
 			delivery.Withdrawn = append(delivery.Withdrawn, file.StoredPath)
 		}
 	}
 	return delivery
+}
+
+func fileOf(delivered wire.File) study.File {
+	return study.File{Path: delivered.StoredPath, SHA256: delivered.SHA256, SizeBytes: delivered.SizeBytes}
 }
 
 // withdrawCopies withdraws the search's stored copies of each infected file,
@@ -147,7 +169,7 @@ func (e ending) commit(ctx context.Context, tx *db.Tx) error {
 	}
 	counts, infected := tally(e.report)
 	ended, err := tx.EndFinalizing(ctx, db.EndFinalizingParams{
-		ID: e.row.ID, Counts: &counts, InfectedFiles: infected[:min(len(infected), maxInfectedNames)], FilesWritten: int32(len(e.delivery.Files)),
+		ID: e.row.ID, Counts: &counts, InfectedFiles: infected[:min(len(infected), maxInfectedNames)], FilesWritten: e.written,
 	})
 	if err != nil {
 		return err
@@ -155,6 +177,9 @@ func (e ending) commit(ctx context.Context, tx *db.Tx) error {
 		return errStale
 	}
 	if err := study.Receive(ctx, tx, e.row.SearchID, e.delivery, e.plan); err != nil {
+		return err
+	}
+	if err := e.batch.commit(ctx, tx, e.row, e.plan, counts.Missing); err != nil {
 		return err
 	}
 	var stored int64

@@ -35,10 +35,13 @@ func (s *Service) Retry(ctx context.Context, scope access.Scope, of uuid.UUID, r
 func (s *Service) start(ctx context.Context, scope access.Scope, request schema.NewUpload, retryOf *uuid.UUID) (schema.Upload, error) {
 	if request.SizeBytes > schema.MaxPayloadBytes {
 		return schema.Upload{}, schema.Refuse(schema.CodePayloadTooLarge,
-			"the upload is %d bytes, over the limit of 1 GiB: send the folder in several smaller uploads", request.SizeBytes)
+			"the upload is %d bytes, over the limit of 1 GiB: open a batch, which splits the folder", request.SizeBytes)
+	}
+	if (request.BatchID != nil) != (request.BatchStep > 0) {
+		return schema.Upload{}, schema.Refuse(schema.CodeInvalidInput, "batchId and batchStep go together: give both or neither")
 	}
 	want := db.CreateUploadParams{
-		ID: request.UploadID, ProjectID: scope.ProjectID, SearchID: scope.SearchID, RetryOf: retryOf,
+		ID: request.UploadID, ProjectID: scope.ProjectID, SearchID: scope.SearchID, RetryOf: retryOf, BatchID: request.BatchID, BatchStep: request.BatchStep,
 		ConflictPolicy: cmp.Or(request.ConflictPolicy, schema.SkipExisting),
 		SizeBytes:      request.SizeBytes, SHA256: strings.ToLower(request.SHA256),
 		PartSize: schema.PartBytes, Lease: s.timings.UploadLease,
@@ -57,9 +60,14 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, want db.CreateUploadPar
 	// A second try is for a live upload that ends between the insert and the look for it.
 	for range 2 {
 		row, err := tx.CreateUpload(ctx, want)
-		if db.Violated(err) == "uploads_search" {
+		switch {
+		case err == nil:
+			return row, checkStep(ctx, tx, row)
+		case db.Violated(err) == "uploads_search":
 			return row, schema.Refuse(schema.CodeNotFound, "the search has been deleted")
-		} else if !db.NoRow(err) {
+		case db.Violated(err) == "uploads_batch":
+			return row, schema.Refuse(schema.CodeNotFound, "the search has no such batch")
+		case !db.NoRow(err):
 			return row, err
 		}
 		if row, err = tx.GetUpload(ctx, want.ID); !db.NoRow(err) {
@@ -69,7 +77,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, want db.CreateUploadPar
 			break
 		}
 		if row, err = tx.GetLiveUpload(ctx, want.SearchID); err == nil {
-			return row, s.refuse(row, schema.CodeUploadInProgress, "%s's upload to this search is still %s: start yours once it has ended", row.CreatedByName, row.Status)
+			return row, s.busy(row)
 		} else if !db.NoRow(err) {
 			return row, err
 		}
@@ -77,8 +85,14 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, want db.CreateUploadPar
 	return db.Upload{}, schema.Refuse(schema.CodeUploadIDConflict, "this uploadId belongs to a different upload: choose a new one")
 }
 
+func (s *Service) busy(live db.Upload) error {
+	return s.refuse(live, schema.CodeUploadInProgress, "%s's upload to this search is still %s: start yours once it has ended", live.CreatedByName, live.Status)
+}
+
+func sameID(a, b *uuid.UUID) bool { return a == b || a != nil && b != nil && *a == *b }
+
 func repeats(want db.CreateUploadParams, row db.Upload) bool {
-	sameOrigin := want.RetryOf == nil && row.RetryOf == nil || want.RetryOf != nil && row.RetryOf != nil && *want.RetryOf == *row.RetryOf
+	sameOrigin := sameID(want.RetryOf, row.RetryOf) && sameID(want.BatchID, row.BatchID) && want.BatchStep == row.BatchStep
 	return sameOrigin && want.SearchID == row.SearchID && want.SizeBytes == row.SizeBytes &&
 		want.SHA256 == row.SHA256 && want.ConflictPolicy == row.ConflictPolicy
 }

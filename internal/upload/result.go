@@ -66,7 +66,7 @@ func tidied(result wire.Finalize) wire.Finalize {
 			sound = sound && fs.ValidPath(file.StoredPath) && file.SHA256 != "" && !delivered[file.StoredPath]
 			delivered[file.StoredPath] = true
 		} else {
-			sound = sound && (file.Outcome == schema.OutcomeInvalid || file.Outcome == schema.OutcomeInfected || file.Outcome == schema.OutcomeWithheld && !complete)
+			sound = sound && (file.Outcome == schema.OutcomeInvalid || file.Outcome == schema.OutcomeInfected || file.Outcome == schema.OutcomeWithheld && (!complete || file.Unsent))
 		}
 		if !sound {
 			result.Files = []wire.File{}

@@ -35,6 +35,8 @@ type Grant struct {
 	LeaseMillis    int64                 `json:"leaseMillis"`
 	ConflictPolicy schema.ConflictPolicy `json:"conflictPolicy"`
 	URL            string                `json:"url"` // presigned GET; never log it
+	// Partial says that the ZIP may leave files out, which ListUnchanged names.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Holder proves that a message comes from the agent that holds the claim.
@@ -42,6 +44,16 @@ type Holder struct {
 	OrgID    uuid.UUID `json:"orgId"`
 	UploadID uuid.UUID `json:"uploadId"`
 	Token    string    `json:"token"`
+}
+
+// ListUnchanged asks for the files that belong to the upload and aren't in its ZIP.
+type ListUnchanged struct {
+	Holder
+}
+
+// Unchanged lists files that were scanned and stored before, for the agent to confirm on disk.
+type Unchanged struct {
+	Files []schema.BatchFile `json:"files"`
 }
 
 // Progress renews the lease and reports absolute counts for this claim.
@@ -78,11 +90,13 @@ type Refusal struct {
 	Ended bool `json:"ended"`
 }
 
-func (Process) kind() string  { return "process" }
-func (Claim) kind() string    { return "claim" }
-func (Grant) kind() string    { return "grant" }
-func (Progress) kind() string { return "progress" }
-func (Renewal) kind() string  { return "renewal" }
-func (Finalize) kind() string { return "finalize" }
-func (Receipt) kind() string  { return "receipt" }
-func (Refusal) kind() string  { return "refusal" }
+func (Process) kind() string       { return "process" }
+func (Claim) kind() string         { return "claim" }
+func (Grant) kind() string         { return "grant" }
+func (ListUnchanged) kind() string { return "list-unchanged" }
+func (Unchanged) kind() string     { return "unchanged" }
+func (Progress) kind() string      { return "progress" }
+func (Renewal) kind() string       { return "renewal" }
+func (Finalize) kind() string      { return "finalize" }
+func (Receipt) kind() string       { return "receipt" }
+func (Refusal) kind() string       { return "refusal" }

@@ -58,6 +58,9 @@ type File struct {
 	// ExistingUnsafe marks an invalid outcome caused by the file that was
 	// already at StoredPath. The server stops serving that file.
 	ExistingUnsafe bool `json:"existingUnsafe,omitempty"`
+	// Unsent marks one of the Unchanged files. It is skipped if it was found on
+	// disk with its hash, and else withheld, even in a complete upload.
+	Unsent bool `json:"unsent,omitempty"`
 }
 
 // Delivered reports whether a clean file is now at StoredPath.

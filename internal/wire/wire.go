@@ -1,9 +1,9 @@
 // Package wire defines the messages between the server and its agents, and
 // their encoding. It touches neither the network nor the database.
 //
-// The server publishes one command, Process. An agent makes three requests:
-// Claim, answered by Grant or Refusal; Progress, answered by Renewal or
-// Refusal; and Finalize, answered by Receipt or Refusal. Any message may be
+// The server publishes one command, Process. An agent makes four requests:
+// Claim, answered by Grant; ListUnchanged, by Unchanged; Progress, by Renewal;
+// and Finalize, by Receipt. Each may get a Refusal instead. Any message may be
 // lost or repeated, so each is safe to send again. A request that gets no
 // answer was not refused: the agent repeats it.
 package wire
@@ -33,14 +33,16 @@ type envelope[Body any] struct {
 }
 
 var decoders = map[string]func(json.RawMessage) (Message, error){
-	Process{}.kind():  decodeAs[Process],
-	Claim{}.kind():    decodeAs[Claim],
-	Grant{}.kind():    decodeAs[Grant],
-	Progress{}.kind(): decodeAs[Progress],
-	Renewal{}.kind():  decodeAs[Renewal],
-	Finalize{}.kind(): decodeAs[Finalize],
-	Receipt{}.kind():  decodeAs[Receipt],
-	Refusal{}.kind():  decodeAs[Refusal],
+	Process{}.kind():       decodeAs[Process],
+	Claim{}.kind():         decodeAs[Claim],
+	Grant{}.kind():         decodeAs[Grant],
+	ListUnchanged{}.kind(): decodeAs[ListUnchanged],
+	Unchanged{}.kind():     decodeAs[Unchanged],
+	Progress{}.kind():      decodeAs[Progress],
+	Renewal{}.kind():       decodeAs[Renewal],
+	Finalize{}.kind():      decodeAs[Finalize],
+	Receipt{}.kind():       decodeAs[Receipt],
+	Refusal{}.kind():       decodeAs[Refusal],
 }
 
 // Encode returns m as it travels.

@@ -20,13 +20,15 @@ const (
 // must keep their meaning.
 func TestVersionOneMessagesKeepEveryField(t *testing.T) {
 	for kind, body := range map[string]string{
-		"process":  upload,
-		"claim":    upload + `,"agentId":"a"`,
-		"grant":    `"token":"t","attempt":2,"leaseMillis":9,"conflictPolicy":"skip-existing","url":"u"`,
-		"progress": holder + `,"filesScanned":1,"filesWritten":2,"totalFiles":3,"copying":true,"bytesDownloaded":4`,
-		"renewal":  `"leaseMillis":9`,
+		"process":        upload,
+		"claim":          upload + `,"agentId":"a"`,
+		"grant":          `"token":"t","attempt":2,"leaseMillis":9,"conflictPolicy":"skip-existing","url":"u","partial":true`,
+		"list-unchanged": holder,
+		"unchanged":      `"files":[{"path":"A.pdf","sizeBytes":1,"sha256":"ab"}]`,
+		"progress":       holder + `,"filesScanned":1,"filesWritten":2,"totalFiles":3,"copying":true,"bytesDownloaded":4`,
+		"renewal":        `"leaseMillis":9`,
 		"finalize": holder + `,"failure":{"code":"disk-full","message":"m"},"scanner":"s","files":[{"path":"A.pdf",` +
-			`"outcome":"invalid","detail":"d","storedPath":"a.pdf","sha256":"ab","sizeBytes":1,"existingUnsafe":true}]`,
+			`"outcome":"invalid","detail":"d","storedPath":"a.pdf","sha256":"ab","sizeBytes":1,"existingUnsafe":true,"unsent":true}]`,
 		"receipt": ``,
 		"refusal": `"reason":"r","ended":true`,
 	} {

@@ -2,6 +2,47 @@
 
 -- +goose Up
 
+-- One folder on its way to a search, in consecutive uploads.
+CREATE TABLE upload_batches (
+    id              uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    org_id          uuid NOT NULL DEFAULT current_org(),
+    search_id       uuid NOT NULL,
+    conflict_policy text NOT NULL CHECK (conflict_policy IN ('skip-existing', 'replace-always', 'replace-if-differs')),
+    digest          text NOT NULL, -- of its files' paths, sizes and hashes
+    status          text NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'complete', 'infected')),
+    done_uploads    integer NOT NULL DEFAULT 0,
+    -- Its latest upload with a report, which lists the studies that are missing.
+    reported_by     uuid,
+    missing         integer NOT NULL DEFAULT 0,
+    created_by      uuid NOT NULL DEFAULT current_actor_id(),
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    advanced_at     timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (org_id, id),
+    UNIQUE (search_id, id),
+    CONSTRAINT upload_batches_search FOREIGN KEY (org_id, search_id) REFERENCES searches (org_id, id) ON DELETE CASCADE,
+    FOREIGN KEY (org_id, created_by) REFERENCES users (org_id, id)
+);
+
+CREATE TABLE batch_files (
+    org_id        uuid NOT NULL DEFAULT current_org(),
+    batch_id      uuid NOT NULL,
+    seq           integer NOT NULL,
+    path          text NOT NULL,
+    size_bytes    bigint NOT NULL,
+    sha256        text NOT NULL,
+    unchanged     boolean NOT NULL, -- the search has it, so it is confirmed on disk and not sent
+    done          boolean NOT NULL, -- a complete upload has dealt with it
+    -- What an agent last said of it, if anything.
+    result        text NOT NULL,
+    result_detail text NOT NULL,
+    -- Its row in the combined report.
+    outcome       text NOT NULL CHECK (outcome IN ('copied', 'skipped', 'replaced', 'unmatched', 'invalid', 'infected', 'withheld')),
+    studies       jsonb NOT NULL,
+    detail        text NOT NULL,
+    PRIMARY KEY (batch_id, seq),
+    FOREIGN KEY (org_id, batch_id) REFERENCES upload_batches (org_id, id) ON DELETE CASCADE
+);
+
 CREATE TABLE uploads (
     id              uuid PRIMARY KEY,
     seq             bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
@@ -16,6 +57,8 @@ CREATE TABLE uploads (
     part_size       bigint NOT NULL CHECK (part_size > 0),
     part_count      integer NOT NULL GENERATED ALWAYS AS ((size_bytes + part_size - 1) / part_size) STORED,
     retry_of        uuid,
+    batch_id        uuid,
+    batch_step      integer NOT NULL DEFAULT 0 CHECK ((batch_step > 0) = (batch_id IS NOT NULL)),
     created_by      uuid NOT NULL DEFAULT current_actor_id(),
     created_by_name text NOT NULL DEFAULT current_actor(),
     created_at      timestamptz NOT NULL DEFAULT now(),
@@ -68,6 +111,7 @@ CREATE TABLE uploads (
     CONSTRAINT uploads_search FOREIGN KEY (org_id, project_id, search_id) REFERENCES searches (org_id, project_id, id) ON DELETE CASCADE,
     FOREIGN KEY (org_id, created_by) REFERENCES users (org_id, id),
     FOREIGN KEY (org_id, retry_of) REFERENCES uploads (org_id, id),
+    CONSTRAINT uploads_batch FOREIGN KEY (search_id, batch_id) REFERENCES upload_batches (search_id, id) ON DELETE CASCADE,
     CONSTRAINT ended_as_decided CHECK (CASE
         WHEN status = 'aborting' THEN coalesce(ends_as, '') IN ('abandoned', 'cancelled')
         WHEN status = 'finalizing' THEN coalesce(ends_as, '') IN ('complete', 'failed', 'infected')
@@ -79,6 +123,8 @@ CREATE TABLE uploads (
 CREATE UNIQUE INDEX one_live_upload_per_search ON uploads (search_id) WHERE completed_at IS NULL;
 CREATE INDEX uploads_history ON uploads (search_id, seq);
 CREATE INDEX uploads_retried ON uploads (retry_of) WHERE retry_of IS NOT NULL;
+CREATE INDEX uploads_of_batch ON uploads (batch_id, seq) WHERE batch_id IS NOT NULL;
+CREATE INDEX uploads_waiting ON uploads (org_id) WHERE status = 'uploaded';
 
 CREATE TRIGGER guard_transition BEFORE INSERT OR UPDATE OF status ON uploads
 FOR EACH ROW EXECUTE FUNCTION guard_transition(
@@ -179,18 +225,22 @@ CREATE TABLE staged_payloads (
 );
 CREATE INDEX staged_payloads_by_age ON staged_payloads (finished_at);
 
+ALTER TABLE upload_batches ENABLE ROW LEVEL SECURITY;
+ALTER TABLE batch_files ENABLE ROW LEVEL SECURITY;
 ALTER TABLE uploads ENABLE ROW LEVEL SECURITY;
 ALTER TABLE upload_parts ENABLE ROW LEVEL SECURITY;
 ALTER TABLE upload_results ENABLE ROW LEVEL SECURITY;
 ALTER TABLE report_rows ENABLE ROW LEVEL SECURITY;
 ALTER TABLE staged_payloads ENABLE ROW LEVEL SECURITY;
+CREATE POLICY tenant ON upload_batches USING (org_id = (SELECT current_org()));
+CREATE POLICY tenant ON batch_files USING (org_id = (SELECT current_org()));
 CREATE POLICY tenant ON uploads USING (org_id = (SELECT current_org()));
 CREATE POLICY tenant ON upload_parts USING (org_id = (SELECT current_org()));
 CREATE POLICY tenant ON upload_results USING (org_id = (SELECT current_org()));
 CREATE POLICY tenant ON report_rows USING (org_id = (SELECT current_org()));
 CREATE POLICY tenant ON staged_payloads USING (org_id = (SELECT current_org()));
 
-GRANT SELECT, INSERT, UPDATE ON uploads, upload_parts TO intake_server;
+GRANT SELECT, INSERT, UPDATE ON upload_batches, batch_files, uploads, upload_parts TO intake_server;
 GRANT SELECT, INSERT, DELETE ON upload_results, staged_payloads TO intake_server;
 GRANT SELECT, INSERT ON report_rows TO intake_server;
 

@@ -387,6 +387,74 @@ export interface paths {
         patch: operations["rename-search"];
         trace?: never;
     };
+    "/api/projects/{p}/searches/{s}/bulkPdfUpload/batches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Plan the uploads of a folder; the same files again give the unfinished batch */
+        post: operations["open-batch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{p}/searches/{s}/bulkPdfUpload/batches/{b}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a batch, with what its next upload must hold */
+        get: operations["get-batch"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{p}/searches/{s}/bulkPdfUpload/batches/{b}/outcomes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the rows of a batch's combined report */
+        get: operations["list-batch-outcomes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{p}/searches/{s}/bulkPdfUpload/batches/{b}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a batch's combined report */
+        get: operations["get-batch-report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{p}/searches/{s}/bulkPdfUpload/history": {
         parameters: {
             query?: never;
@@ -1065,6 +1133,70 @@ export interface components {
             /** Format: int64 */
             accepted: number;
         };
+        Batch: {
+            /** @enum {string} */
+            conflictPolicy: "skip-existing" | "replace-always" | "replace-if-differs";
+            /** @description Of the combined report so far, in which a file that is still to come is withheld. */
+            counts: components["schemas"]["Counts"];
+            /**
+             * Format: int64
+             * @description The share of plan.sendBytes that complete uploads have carried.
+             */
+            doneBytes: number;
+            /**
+             * Format: int64
+             * @description Files that a complete upload has dealt with.
+             */
+            doneFiles: number;
+            /** Format: int32 */
+            doneUploads: number;
+            id: string;
+            lastUpload?: components["schemas"]["Upload"];
+            /** @description Present while the batch is open. If one of its uploads is live, this is that upload's step. */
+            next?: components["schemas"]["BatchStep"];
+            plan: components["schemas"]["BatchPlan"];
+            /** @enum {string} */
+            status: "open" | "complete" | "infected";
+            /** Format: int64 */
+            totalFiles: number;
+        };
+        BatchFile: {
+            /** @description Relative to the inside of the folder. It must pass the path rules. */
+            path: string;
+            sha256: string;
+            /** Format: int64 */
+            sizeBytes: number;
+        };
+        BatchPlan: {
+            /**
+             * Format: int64
+             * @description The size of all the ZIPs.
+             */
+            sendBytes: number;
+            /** Format: int64 */
+            sendFiles: number;
+            /**
+             * Format: int64
+             * @description Files that the search has by path and hash, which are neither sent nor scanned.
+             */
+            unchangedFiles: number;
+            /** Format: int32 */
+            uploads: number;
+        };
+        BatchStep: {
+            /** @description What its ZIP must hold. With no paths, send an empty ZIP. */
+            paths: string[];
+            /**
+             * Format: int32
+             * @description From 1. An upload that doesn't complete leaves its step to the next.
+             */
+            step: number;
+            /**
+             * Format: int64
+             * @description How many more files the agent will confirm on disk.
+             */
+            unchangedFiles: number;
+        };
         Command: {
             commandId: string;
         };
@@ -1315,6 +1447,14 @@ export interface components {
             /** @description Unique among its siblings in any letter case. */
             name: string;
         };
+        NewBatch: {
+            /**
+             * @default skip-existing
+             * @enum {string}
+             */
+            conflictPolicy?: "skip-existing" | "replace-always" | "replace-if-differs";
+            files: components["schemas"]["BatchFile"][];
+        };
         NewDocument: {
             filename: string;
             /** Format: int64 */
@@ -1362,6 +1502,13 @@ export interface components {
             type?: "standard" | "zipfile" | "unzipped bag" | "zipped bag" | "dspace" | "maildir" | "TRIM" | "dataverse";
         };
         NewUpload: {
+            /** @description Makes the upload a step of this batch. */
+            batchId?: string;
+            /**
+             * Format: int32
+             * @description The batch's next.step. Required with batchId.
+             */
+            batchStep?: number;
             /**
              * @default skip-existing
              * @enum {string}
@@ -1511,12 +1658,26 @@ export interface components {
             invalid: components["schemas"]["PreviewRow"][];
             matched: components["schemas"]["PreviewRow"][];
             missing: components["schemas"]["PreviewRow"][];
+            /** @description What a batch of these files would send. Present if every file has its size and hash. */
+            plan?: components["schemas"]["BatchPlan"];
             unmatched: components["schemas"]["PreviewRow"][];
         };
         PreviewFile: {
             path: string;
+            /** @description Only the plan needs it. */
+            sha256?: string;
+            /**
+             * Format: int64
+             * @description Only the plan needs it.
+             */
+            sizeBytes?: number;
         };
         PreviewRequest: {
+            /**
+             * @default skip-existing
+             * @enum {string}
+             */
+            conflictPolicy?: "skip-existing" | "replace-always" | "replace-if-differs";
             files: components["schemas"]["PreviewFile"][];
         };
         PreviewRow: {
@@ -1834,6 +1995,10 @@ export interface components {
             name: string;
         };
         Upload: {
+            /** @description The batch that this upload is a step of. Progress and counts are this upload's alone. */
+            batchId?: string;
+            /** Format: int32 */
+            batchStep?: number;
             /**
              * Format: date-time
              * @description While aborting, the search stays busy until shortly after this time.
@@ -2997,6 +3162,159 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Search"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "open-batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id. */
+                p: string;
+                /** @description The search's id. */
+                s: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id. */
+                p: string;
+                /** @description The search's id. */
+                s: string;
+                /** @description The batch's id. */
+                b: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-batch-outcomes": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description Only rows with this outcome. */
+                outcome?: "copied" | "skipped" | "replaced" | "unmatched" | "invalid" | "infected" | "withheld" | "missing";
+            };
+            header?: never;
+            path: {
+                /** @description The project's id. */
+                p: string;
+                /** @description The search's id. */
+                s: string;
+                /** @description The batch's id. */
+                b: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageReportRow"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-batch-report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id. */
+                p: string;
+                /** @description The search's id. */
+                s: string;
+                /** @description The batch's id. */
+                b: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
                 };
             };
             /** @description Error */

@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"mime"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/paging"
+	"github.com/intake/intake/internal/upload"
+	"github.com/intake/intake/reports"
+)
+
+const inBatch = inBulk + "/batches/{b}"
+
+type (
+	batchInput struct {
+		Batch uuid.UUID `path:"b" doc:"The batch's id."`
+	}
+	batchOutcomesInput struct {
+		paging.Request
+		Batch   uuid.UUID      `path:"b" doc:"The batch's id."`
+		Outcome schema.Outcome `query:"outcome" enum:"copied,skipped,replaced,unmatched,invalid,infected,withheld,missing" doc:"Only rows with this outcome."`
+	}
+)
+
+// listing describes an operation whose body lists a whole folder. The domain checks that body.
+func listing(id, path, summary string) operation {
+	return operation{
+		id: id, route: "POST " + path, policy: access.BulkPDFUpload, summary: summary,
+		maxBody: 32 << 20, adjust: func(op *huma.Operation) { op.SkipValidateBody = true },
+	}
+}
+
+func mountBatches(g group, uploads *upload.Service) {
+	answer(g, listing("open-batch", inBulk+"/batches", "Plan the uploads of a folder; the same files again give the unfinished batch"),
+		func(ctx context.Context, scope access.Scope, in *withBody[schema.NewBatch]) (schema.Batch, error) {
+			return uploads.OpenBatch(ctx, scope, in.Body)
+		})
+
+	answer(g, operation{id: "get-batch", route: "GET " + inBatch, policy: access.ReadProject, summary: "Get a batch, with what its next upload must hold"},
+		func(ctx context.Context, scope access.Scope, in *batchInput) (schema.Batch, error) {
+			return uploads.Batch(ctx, scope, in.Batch)
+		})
+
+	answer(g, operation{id: "list-batch-outcomes", route: "GET " + inBatch + "/outcomes", policy: access.ReadProject, summary: "List the rows of a batch's combined report"},
+		func(ctx context.Context, scope access.Scope, in *batchOutcomesInput) (schema.Page[schema.ReportRow], error) {
+			return uploads.BatchOutcomes(ctx, scope, in.Batch, in.Outcome, in.Request)
+		})
+
+	register(g, operation{id: "get-batch-report", route: "GET " + inBatch + "/report", policy: access.ReadProject, summary: "Download a batch's combined report", adjust: streams("text/csv", "")},
+		func(ctx context.Context, scope access.Scope, in *batchInput) (*huma.StreamResponse, error) {
+			write, err := uploads.BatchReport(ctx, scope, in.Batch)
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				out.SetHeader("Content-Type", reports.ContentType)
+				out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "report-" + in.Batch.String() + ".csv"}))
+				if write(out.BodyWriter()) != nil {
+					panic(http.ErrAbortHandler) // a report that is cut short must not look whole
+				}
+			}}, err
+		})
+}
