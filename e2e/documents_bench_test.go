@@ -4,11 +4,14 @@ package e2e
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,43 +25,68 @@ import (
 	"github.com/intake/intake/internal/samplepdf"
 )
 
+var documentsFlag = flag.String("documents", "", "a folder of at least 200 real PDFs, for BenchmarkDocumentsReachStored")
+
 // BenchmarkDocumentsReachStored times `intake documents add` of 200 real PDFs, from
 // its start to the last verdict, against clamd alone with a connection for each
-// core. clamd is restarted before each side, so that neither inherits its cache.
+// core. clamd's cache is off, so that neither side gains from the other.
 func BenchmarkDocumentsReachStored(b *testing.B) {
-	jose, present := joseSample()
-	if !present {
-		b.Skip("it needs the real papers in ../shared/samples/jose")
+	if *documentsFlag == "" {
+		b.Skip("it needs -documents, a folder of real PDFs")
 	}
-	papers := filesUnder(b, filepath.Join(jose, "pdfs"))
-	scanner := stacktest.OwnClamd(b, localstack.ClamdOptions{})
+	scanner := stacktest.OwnClamd(b, localstack.ClamdOptions{NoCache: true})
 	d := startUpIn(b, filepath.Join(b.TempDir(), "data"), "--clamd", scanner.Addr())
+	files := cleanPDFs(b, clamd.New(scanner.Addr()), *documentsFlag, 200)
+	paths := filesUnder(b, writeFolder(b, files))
+	timed := func(work func()) time.Duration {
+		began := time.Now()
+		work()
+		return time.Since(began)
+	}
 
 	var alone, through time.Duration
 	for round := 0; b.Loop(); round++ {
-		files := map[string][]byte{}
-		for i := range 200 {
-			paper, err := os.ReadFile(papers[i%len(papers)])
-			require.NoError(b, err)
-			// A comment makes each a file of its own, and padding gives it a size of its own, as real ones have.
-			files[fmt.Sprintf("%03d.pdf", i)] = fmt.Appendf(paper, "\n%% copy %d of round %d%*s\n", i, round, i, "")
-		}
-		paths, project := filesUnder(b, writeFolder(b, files)), fmt.Sprint("round ", round)
-		timed := func(work func()) time.Duration {
-			scanner.Stop()
-			require.NoError(b, scanner.Restart(b.Context()))
-			began := time.Now()
-			work()
-			return time.Since(began)
+		if round > 0 { // or its extraction would run beside this round
+			d.awaitIndexed(b, fmt.Sprint("round ", round-1), len(paths))
 		}
 		alone += timed(func() { scanAll(b, clamd.New(scanner.Addr()), files) })
-		through += timed(func() { d.must(b, append([]string{"documents", "add", "--project", project}, paths...)...) })
-		d.awaitIndexed(b, project, len(paths))
+		through += timed(func() {
+			d.must(b, append([]string{"documents", "add", "--project", fmt.Sprint("round ", round)}, paths...)...)
+		})
 	}
+	size := 0
+	for _, data := range files {
+		size += len(data)
+	}
+	b.ReportMetric(float64(size)/1e6, "MB")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(alone.Seconds()/float64(b.N), "clamd-s")
 	b.ReportMetric(through.Seconds()/float64(b.N), "intake-s")
 	b.ReportMetric(through.Seconds()/alone.Seconds(), "x-clamd")
+}
+
+// cleanPDFs draws the same PDFs from a folder each time, passing over any that have a password.
+func cleanPDFs(b *testing.B, scanner *clamd.Client, folder string, count int) map[string][]byte {
+	paths, files := filesUnder(b, folder), map[string][]byte{}
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(paths)) {
+		if !strings.EqualFold(filepath.Ext(paths[i]), ".pdf") {
+			continue
+		}
+		data, err := os.ReadFile(paths[i])
+		require.NoError(b, err)
+		verdict, err := scanner.Scan(b.Context(), bytes.NewReader(data))
+		require.NoError(b, err)
+		if len(data) > 0 && verdict.Clean() {
+			files[fmt.Sprintf("%03d.pdf", len(files))] = data
+		}
+		if len(files) == count {
+			break
+		}
+	}
+	if len(files) < count { // require.Len would print them all
+		b.Fatalf("%s has only %d clean PDFs", folder, len(files))
+	}
+	return files
 }
 
 func scanAll(b *testing.B, scanner *clamd.Client, files map[string][]byte) {

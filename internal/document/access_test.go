@@ -159,7 +159,8 @@ func TestCustodyNamesWhoDidWhatInJSONAndCSV(t *testing.T) {
 	for i, row := range rows {
 		assert.Equal(t, want[i], row[1:3])
 		if i > 0 {
-			assert.Equal(t, want[i], []string{events[i-1].Actor, events[i-1].Action})
+			listed := []string{events[i-1].Actor, events[i-1].Action}
+			assert.Equal(t, want[i], listed)
 			assert.Equal(t, *f.SHA256, row[7])
 		}
 	}
