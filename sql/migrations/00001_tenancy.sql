@@ -146,9 +146,12 @@ GRANT SELECT, INSERT, UPDATE, DELETE ON projects, project_members TO intake_serv
 GRANT SELECT, INSERT (org_id, action, subject_id, detail) ON events TO intake_server;
 
 -- The two ways to look across organisations here. Each returns ids only.
+-- Every request calls this one, and only PL/pgSQL keeps its plan from call to call.
+-- +goose StatementBegin
 CREATE FUNCTION org_of_token(token_hash bytea) RETURNS SETOF uuid
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = public, pg_temp
-AS $$ SELECT org_id FROM tokens WHERE hash = token_hash $$;
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = public, pg_temp
+AS $$ BEGIN RETURN QUERY SELECT org_id FROM tokens WHERE hash = token_hash; END $$;
+-- +goose StatementEnd
 
 CREATE FUNCTION org_ids(after_seq bigint, most integer) RETURNS SETOF uuid
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = public, pg_temp
