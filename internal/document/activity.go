@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// lull is longer than the gap between two scans of one batch.
-const lull = 100 * time.Millisecond
+// lull is longer than the gap between two scans of one batch, even when the disk stalls.
+const lull = 500 * time.Millisecond
 
 // activity knows whether this process is busy with one kind of work.
 type activity struct {
@@ -41,7 +41,7 @@ func (a *activity) awaitLull(ctx context.Context, most time.Duration) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lull):
+		case <-time.After(lull / 10):
 		}
 	}
 }

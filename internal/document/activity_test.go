@@ -19,7 +19,7 @@ func TestTextGivesWayToScansUntilALullOrItsPatienceEnds(t *testing.T) {
 		assert.Zero(t, waited(), "with no scan")
 		end := scans.begin()
 		assert.Equal(t, giveWay, waited(), "with a scan that goes on")
-		time.AfterFunc(time.Second+lull/2, end)
-		assert.Equal(t, time.Second+2*lull, waited(), "with a scan that ends")
+		time.AfterFunc(time.Second, end)
+		assert.Equal(t, time.Second+lull, waited(), "with a scan that ends")
 	})
 }
