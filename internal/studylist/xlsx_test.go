@@ -90,6 +90,14 @@ func TestASheetMayHaveAnyNumberOfHyperlinks(t *testing.T) {
 	assert.Len(t, mustRead(t, rewritten(t, strings.NewReplacer("</sheetData>", links).Replace)), 2)
 }
 
+func TestDeepNestingIsRefusedInEveryPartOfAWorkbook(t *testing.T) {
+	deep := strings.Repeat("<a>", 200) + strings.Repeat("</a>", 200)
+	for _, before := range []string{"</workbook>", "</styleSheet>", "</si>", "</c>", "</sheetData>"} {
+		_, _, err := read(rewritten(t, strings.NewReplacer(before, deep+before).Replace), studylist.Options{})
+		assert.ErrorContains(t, err, "nested more than 100 deep", before)
+	}
+}
+
 func TestAWorkbookThatUnpacksTooLargeIsRefusedUnread(t *testing.T) {
 	var bomb strings.Builder
 	archive := zip.NewWriter(&bomb)
