@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/intake/intake/api/schema"
@@ -40,7 +41,12 @@ func (u *uploadCommand) Validate() error {
 	return nil
 }
 
+// uploadMemory has garbage collected early where it would double the lists of the
+// largest folders. It is a soft limit, which smaller ones never come near.
+const uploadMemory = 100 << 20
+
 func (u *uploadCommand) Run(ctx context.Context) error {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(uploadMemory, debug.SetMemoryLimit(-1))))
 	if err := checkWritable(u.Report); err != nil {
 		return err
 	}

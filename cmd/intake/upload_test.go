@@ -99,3 +99,12 @@ func TestMalwareInALaterUploadKeepsItsStatusAndSaysWhatStays(t *testing.T) {
 	assert.Equal(t, exitMalware, exit.status)
 	assert.Regexp(t, `(?s)^upload 2 of 3: malware was found in x.pdf.*4 of 9 files .* stay delivered`, err.Error())
 }
+
+func TestAnUploadThatWasNotPlannedIsExplained(t *testing.T) {
+	var out strings.Builder
+	d := &progressDisplay{out: &out}
+	d.update(client.UploadProgress{Batch: schema.Batch{Next: &schema.BatchStep{Step: 1}, Plan: schema.BatchPlan{SendFiles: 1}}})
+	assert.Empty(t, out.String())
+	d.update(client.UploadProgress{Batch: schema.Batch{Next: &schema.BatchStep{Step: 2}, Plan: schema.BatchPlan{SendFiles: 3}}})
+	assert.Equal(t, "Sending 2 PDFs after all: the server's copy has vanished or changed.\n", out.String())
+}

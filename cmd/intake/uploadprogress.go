@@ -83,6 +83,10 @@ func (d *progressDisplay) update(p client.UploadProgress) {
 		d.erase()
 		fmt.Fprintf(d.out, "Going on where an earlier run stopped: %d of %d files are done.\n", p.Batch.DoneFiles, p.Batch.TotalFiles)
 	}
+	if more := p.Batch.Plan.SendFiles - before.Batch.Plan.SendFiles; before.Batch.Next != nil && more > 0 {
+		d.erase()
+		fmt.Fprintf(d.out, "Sending %s after all: the server's copy has vanished or changed.\n", counted(more, "PDF", "PDFs"))
+	}
 	if p.Resumed && !before.Resumed {
 		d.erase()
 		fmt.Fprintf(d.out, "Resuming the upload begun at %s: %s.\n", clock(p.Upload.CreatedAt), describeUpload(p.Upload))
@@ -161,7 +165,7 @@ func (d *progressDisplay) line(at time.Time) string {
 		return line
 	}
 	fraction, batch := d.now.Fraction(), d.now.Batch
-	line = fmt.Sprintf("%3.0f%% (%d/%d) %s", 100*fraction, batch.Next.Step, batch.Plan.Uploads, line)
+	line = fmt.Sprintf("%3d%% (%d/%d) %s", int(100*fraction), batch.Next.Step, batch.Plan.Uploads, line)
 	if d.columns != nil {
 		line = blocks(fraction) + " " + line
 	}
