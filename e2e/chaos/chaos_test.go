@@ -1,0 +1,108 @@
+//go:build linux
+
+// Package chaos runs a whole deployment under a seeded schedule of faults, and
+// then checks it against what its clients sent. docs/guarantees.md has the method.
+package chaos
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/internal/localstack/stacktest"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first storm; each later one takes the next")
+	storms    = flag.Uint64("storms", 1, "how many storms to run")
+	length    = flag.Duration("length", 12*time.Second, "how long each storm lasts")
+	full      = flag.Bool("full", false, "also crash at every crash point, and take out each safeguard")
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+func TestChaos(t *testing.T) {
+	binary, points := build(t, "intake", "-tags", "crashpoints"), crashPoints(t)
+	for seed := *firstSeed; seed < *firstSeed+*storms; seed++ {
+		t.Run(fmt.Sprint("storm-", seed), func(t *testing.T) {
+			r := run{binary: binary, seed: seed, length: *length, schedule: plan(seed, *length, kinds, points)}
+			r.mustHold(t)
+			assert.Positive(t, r.schedule.injected())
+		})
+	}
+	if !*full {
+		return
+	}
+	t.Run("every-crash-point", func(t *testing.T) {
+		r := run{binary: binary, seed: *firstSeed, length: 10 * time.Minute, schedule: atEvery(points), endsEarly: true}
+		r.mustHold(t)
+		for _, f := range r.schedule {
+			assert.True(t, f.tookEffect, "no process reached %s", f.target)
+		}
+	})
+	for _, name := range slices.Sorted(maps.Keys(removals)) {
+		t.Run("without-"+name, func(t *testing.T) { removals[name].mustBeCaught(t, name) })
+	}
+}
+
+// run is one deployment's life.
+type run struct {
+	binary   string
+	seed     uint64
+	length   time.Duration
+	schedule schedule
+	// endsEarly ends the storm as soon as its last fault has.
+	endsEarly bool
+	// hasty doesn't wait for leftovers to go, where some are expected to stay.
+	hasty bool
+}
+
+func (r run) mustHold(t *testing.T) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("seed %d, length %s, schedule:\n%s", r.seed, r.length, r.schedule)
+		}
+	})
+	for _, v := range r.violations(t) {
+		t.Error(v)
+	}
+}
+
+func (r run) violations(t *testing.T) []violation {
+	dir, err := os.MkdirTemp("", "intake-chaos-")
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("each process's log and files are kept in %s", dir)
+		} else {
+			assert.NoError(t, os.RemoveAll(dir))
+		}
+	})
+	cluster := startCluster(t, r.binary, dir)
+	clients := newClients(t, cluster)
+
+	stormy, calm := context.WithTimeout(t.Context(), r.length)
+	defer calm()
+	finished := clients.start(t.Context(), stormy, r.seed)
+	r.schedule.run(stormy, &storm{cluster: cluster, fail: func(err error) { t.Error(err) }})
+	if r.endsEarly {
+		calm()
+	}
+	<-stormy.Done()
+	mended := time.Now()
+	finished()
+
+	k := newChecker(t, cluster, clients)
+	k.check(r.hasty)
+	t.Logf("%d faults took effect:\n%s", r.schedule.injected(), r.schedule.tally())
+	t.Logf("checked, %s after the last fault:\n%s", time.Since(mended).Round(time.Second), k.endings)
+	return k.violations
+}

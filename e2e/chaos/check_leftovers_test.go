@@ -1,0 +1,90 @@
+//go:build linux
+
+package chaos
+
+import (
+	"errors"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/agent"
+	"github.com/intake/intake/internal/objectstore"
+)
+
+var (
+	// A deposit whose receipt was lost stays open, with no files, and is listed among the orphans.
+	ofSharedDir = regexp.MustCompile(`^[^/]+/$|^tmp/transferSubmissionIntake/(sword/([^/]+/(objects/|metadata/.*)?)?)?$`)
+	ofOutput    = regexp.MustCompile(`^(` + regexp.QuoteMeta(agent.Sentinel) + `|\.intake/|projects/(.*/)?)$`)
+	ofScratch   = regexp.MustCompile(`^(agents\.lock|agent-[^/]+/(agent\.json)?)$`)
+	ofNothing   = regexp.MustCompile(`^$`)
+)
+
+func (k *checker) checkLeftovers() {
+	k.checkFolder(k.cluster.output, ofOutput)
+	k.checkFolder(k.cluster.shared, ofSharedDir)
+	for _, name := range agents {
+		k.checkFolder(k.cluster.scratch(name), ofScratch)
+	}
+	for _, name := range processNames {
+		k.checkFolder(k.cluster.temporary(name), ofNothing)
+	}
+	k.checkBucket()
+}
+
+// checkFolder allows what a submission keeps there, and what own matches. A folder's name ends in a slash.
+func (k *checker) checkFolder(dir string, own *regexp.Regexp) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		name, inside := strings.CutPrefix(path, dir+"/")
+		if err != nil || !inside {
+			return nil
+		}
+		if entry.IsDir() {
+			name += "/"
+		}
+		if own.MatchString(name) {
+			return nil
+		}
+		if k.expect(k.kept[path], nothingIsLeft, "%s is still there", path); entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func (k *checker) checkBucket() {
+	config := k.cluster.gateway.Config()
+	bucket := s3.New(s3.Options{
+		BaseEndpoint: &config.Endpoint, Region: config.Region, UsePathStyle: true,
+		Credentials: credentials.NewStaticCredentialsProvider(config.AccessKey, config.SecretKey, ""),
+	})
+	for pages := s3.NewListObjectsV2Paginator(bucket, &s3.ListObjectsV2Input{Bucket: &config.Bucket}); pages.HasMorePages(); {
+		page, err := pages.NextPage(k.ctx)
+		require.NoError(k.t, err)
+		for _, object := range page.Contents {
+			k.expect(k.kept[*object.Key], nothingIsLeft, "the object %s is still there", *object.Key)
+		}
+	}
+	open, err := bucket.ListMultipartUploads(k.ctx, &s3.ListMultipartUploadsInput{Bucket: &config.Bucket})
+	require.NoError(k.t, err)
+	for _, upload := range open.Uploads {
+		k.expect(false, nothingIsLeft, "a multipart upload of %s is still open", *upload.Key)
+	}
+
+	// A part that lands after an abort need not bring its upload back into the list.
+	store, err := objectstore.New(k.ctx, config)
+	require.NoError(k.t, err)
+	for _, signed := range k.parts {
+		part, err := url.Parse(signed)
+		require.NoError(k.t, err)
+		key := strings.TrimPrefix(part.Path, "/"+config.Bucket+"/")
+		parts, err := store.ListParts(k.ctx, key, part.Query().Get("uploadId"))
+		k.expect(len(parts) == 0 && (err == nil || errors.Is(err, objectstore.ErrNoSuchUpload)), nothingIsLeft, "a part of %s is still stored (%v)", key, err)
+	}
+}

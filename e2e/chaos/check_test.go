@@ -1,0 +1,144 @@
+//go:build linux
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/intake/intake/client"
+)
+
+// guarantee is one of the five in docs/guarantees.md.
+type guarantee string
+
+const (
+	everythingEnds guarantee = "everything ends"
+	bytesAreRight  guarantee = "only the right bytes get through"
+	reportsAreTrue guarantee = "reports are true"
+	nothingIsLost  guarantee = "nothing is lost"
+	nothingIsLeft  guarantee = "nothing is left"
+)
+
+type violation struct {
+	of   guarantee
+	what string
+}
+
+func (v violation) String() string { return fmt.Sprintf("%q is broken: %s", v.of, v.what) }
+
+// checker knows what the clients sent and were told, and nothing of the faults.
+// It looks through the API, at the folders and at the bucket, and reads no row and no log.
+type checker struct {
+	*clients
+	cluster    *cluster
+	ctx        context.Context
+	violations []violation
+	endings    tally
+	// kept holds what belongs in the bucket, the output folder and the shared directory.
+	kept map[string]bool
+	// parts are the URLs that the clients signed themselves.
+	parts []string
+}
+
+func newChecker(t *testing.T, on *cluster, c *clients) *checker {
+	ctx, cancel := context.WithTimeout(t.Context(), 4*patience)
+	t.Cleanup(cancel)
+	return &checker{clients: c, cluster: on, ctx: ctx, endings: tally{}, kept: map[string]bool{}}
+}
+
+func (k *checker) check(hasty bool) {
+	k.eventually(k.checkEnded)
+	for _, s := range k.searches {
+		k.checkSearch(s)
+	}
+	k.checkDocuments()
+	k.checkTransfers()
+	k.cluster.skipToLastPurge(k.t)
+	if hasty {
+		k.checkLeftovers()
+	} else {
+		k.eventually(k.checkLeftovers)
+	}
+}
+
+// expect notes a violation unless ok, which it returns.
+func (k *checker) expect(ok bool, of guarantee, format string, args ...any) bool {
+	if !ok {
+		k.violations = append(k.violations, violation{of, fmt.Sprintf(format, args...)})
+	}
+	return ok
+}
+
+// eventually is for what is promised in time, and not at once.
+func (k *checker) eventually(check func()) {
+	earlier := len(k.violations)
+	for limit := time.Now().Add(patience); ; time.Sleep(time.Second) {
+		k.violations = k.violations[:earlier]
+		if check(); len(k.violations) == earlier || time.Now().After(limit) {
+			return
+		}
+	}
+}
+
+func (k *checker) checkEnded() {
+	for _, s := range k.searches {
+		for _, up := range all(k, k.api.Uploads(k.ctx, s.ref)) {
+			k.expect(up.Status.Terminal(), everythingEnds, "upload %s is still %s, and blocks its search", up.ID, up.Status)
+		}
+	}
+	for _, d := range k.listDocuments() {
+		k.expect(documentRanks[d.Status] == lastRank, everythingEnds, "document %s is still %s", d.ID, d.Status)
+	}
+	for _, tr := range all(k, k.api.Transfers(k.ctx, "")) {
+		k.expect(tr.CompletedAt != nil, everythingEnds, "transfer %s is still %s, at %q", tr.ID, tr.Status, tr.Step)
+	}
+}
+
+const lastRank = 9
+
+// follows reports whether a status may be seen after another.
+func follows[Status comparable](ranks map[Status]int, earlier, later Status) bool {
+	return earlier == later || ranks[earlier] < ranks[later]
+}
+
+// all reads a whole list. A server may yet be starting again.
+func all[T any](k *checker, list iter.Seq2[T, error]) []T {
+	items, err := persist(k.ctx, func() ([]T, error) { return client.Collect(list) })
+	require.NoError(k.t, err)
+	return items
+}
+
+// answer makes a call that may fail for a moment, while connections that a fault spoiled are replaced.
+func answer[T any](k *checker, call func() (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(k.ctx, 2*callTimeout)
+	defer cancel()
+	return persist(ctx, call)
+}
+
+// causeOf returns the code with which a failure's reason begins.
+func causeOf(reason *string) string {
+	if reason == nil {
+		return ""
+	}
+	code, _, _ := strings.Cut(*reason, ":")
+	return code
+}
+
+type tally map[string]int
+
+func (t tally) String() string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		fmt.Fprintf(&text, "%6d  %s\n", t[name], name)
+	}
+	return text.String()
+}

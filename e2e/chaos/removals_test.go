@@ -1,0 +1,99 @@
+//go:build linux
+
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// removal takes one safeguard out of a build, to show that the checker can fail.
+// The source stays as it is: the compiler is given an overlay.
+type removal struct {
+	edits []edit
+	// faults are those that the safeguard is there for. Other kinds are left out, for speed.
+	faults []kind
+	// breaks is the guarantee whose check must fail, and saying holds the words with which it must.
+	breaks guarantee
+	saying string
+}
+
+// edit replaces every match of a pattern, of which there must be so many.
+type edit struct {
+	file, pattern, with string
+	matches             int
+}
+
+var removals = map[string]removal{
+	"fencing-token": {
+		edits:  []edit{{"db/upload_processing.sql.go", `AND claim_token = (\$\d+::text)`, `AND $1 IS NOT NULL`, 2}},
+		faults: []kind{kindNamed("wake an agent beside its successor").often()},
+		breaks: reportsAreTrue, saying: "but reports it as",
+	},
+	"journal": {
+		edits:  []edit{{"agent/journal.go", `mergeJournals\(j\.output, journals\)`, `mergeJournals(j.output, nil)`, 1}},
+		faults: []kind{kindNamed("kill at a crash point").often("agent.renamed", "agent.committed")},
+		breaks: reportsAreTrue, saying: `as "skipped", not as`,
+	},
+	"quiet-period": {
+		edits:  []edit{{"db/upload_storage.sql.go", ` AND sweep_started_at >= cleanup_not_before`, ``, 1}},
+		faults: []kind{kindNamed("delay a link")}, // the clients' own late parts are what it is for
+		breaks: nothingIsLeft, saying: "is still stored",
+	},
+	"final-head": {
+		edits: []edit{{
+			"internal/upload/completion.go", `fault := c\.faultIn\(object, etag\)`,
+			`_, _, fault := object, etag, ""; if refusal != nil { fault = "the object store could not assemble the parts" }`, 1,
+		}},
+		faults: []kind{kindNamed("drop a reply").often("complete-multipart", "complete-multipart-twice")},
+		breaks: nothingIsLost, saying: "was handed over whole",
+	},
+}
+
+// mustBeCaught tries a few seeds, since a schedule says when a fault comes but not what it meets.
+func (r removal) mustBeCaught(t *testing.T, name string) {
+	const tries, length = 4, 25 * time.Second
+	binary := build(t, "without-"+name, "-tags", "crashpoints", "-overlay", r.overlay(t))
+	for seed, caught := *firstSeed, false; !caught; seed++ {
+		require.Less(t, seed-*firstSeed, uint64(tries), "the checker saw nothing against %q", r.breaks)
+		t.Run(fmt.Sprint("storm-", seed), func(t *testing.T) {
+			broken := run{binary: binary, seed: seed, length: length, schedule: plan(seed, length, r.faults, nil), hasty: true}
+			for _, v := range broken.violations(t) {
+				t.Log(v)
+				caught = caught || v.of == r.breaks && strings.Contains(v.what, r.saying)
+			}
+		})
+	}
+}
+
+// overlay returns the file for go build's -overlay.
+func (r removal) overlay(t *testing.T) string {
+	dir, replaced := t.TempDir(), map[string]string{}
+	for i, e := range r.edits {
+		original, pattern := inRepository(t, e.file), regexp.MustCompile(e.pattern)
+		source, err := os.ReadFile(original)
+		require.NoError(t, err)
+		require.Len(t, pattern.FindAll(source, -1), e.matches, "%s has changed: make %q match its safeguard again", e.file, e.pattern)
+		replaced[original] = filepath.Join(dir, fmt.Sprint(i, ".go"))
+		require.NoError(t, os.WriteFile(replaced[original], pattern.ReplaceAll(source, []byte(e.with)), 0o600))
+	}
+	index, err := json.Marshal(map[string]any{"Replace": replaced})
+	require.NoError(t, err)
+	path := filepath.Join(dir, "overlay.json")
+	require.NoError(t, os.WriteFile(path, index, 0o600))
+	return path
+}
+
+func TestEachRemovalStillFindsItsSafeguard(t *testing.T) {
+	for name, r := range removals {
+		t.Run(name, func(t *testing.T) { r.overlay(t) })
+	}
+}
