@@ -185,17 +185,22 @@ func (q *Queries) FindTransferByDirectory(ctx context.Context, arg FindTransferB
 	return id, err
 }
 
-const forgetTransferContent = `-- name: ForgetTransferContent :one
-UPDATE transfers SET path = '' WHERE id = $1 AND status IN ('failed', 'rejected') AND path = $2 AND path <> '' RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+const finishTransferDiscard = `-- name: FinishTransferDiscard :exec
+UPDATE transfers SET moving_from = NULL WHERE id = $1 AND completed_at IS NOT NULL AND path = ''
 `
 
-type ForgetTransferContentParams struct {
-	ID   uuid.UUID
-	Path string
+func (q *Queries) FinishTransferDiscard(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, finishTransferDiscard, id)
+	return err
 }
 
-func (q *Queries) ForgetTransferContent(ctx context.Context, arg ForgetTransferContentParams) (Transfer, error) {
-	row := q.db.QueryRow(ctx, forgetTransferContent, arg.ID, arg.Path)
+const forgetTransferContent = `-- name: ForgetTransferContent :one
+UPDATE transfers SET path = '', moving_from = path WHERE id = $1 AND status IN ('failed', 'rejected') AND path <> '' RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+`
+
+// moving_from keeps the path until the content has been deleted.
+func (q *Queries) ForgetTransferContent(ctx context.Context, id uuid.UUID) (Transfer, error) {
+	row := q.db.QueryRow(ctx, forgetTransferContent, id)
 	var i Transfer
 	err := row.Scan(
 		&i.ID,

@@ -11,14 +11,6 @@ import (
 // textWorkers lets one document be fetched or indexed while another is in the PDF reader.
 const textWorkers = 2
 
-type (
-	documentSweepArgs     struct{}
-	documentReconcileArgs struct{}
-)
-
-func (documentSweepArgs) Kind() string     { return "document_sweep" }
-func (documentReconcileArgs) Kind() string { return "document_reconcile" }
-
 // AddDocuments adds the jobs of documents. A server that has no scanner leaves the gate's to others.
 func (r *Runner) AddDocuments(documents *document.Service, sweepInterval time.Duration) {
 	if documents.Available() == nil {
@@ -31,6 +23,6 @@ func (r *Runner) AddDocuments(documents *document.Service, sweepInterval time.Du
 	r.queue(document.TextQueue, textWorkers)
 	work(r, func(ctx context.Context, args document.ExtractArgs) error { return documents.Extract(ctx, args.Ref) })
 
-	every[documentSweepArgs](r, sweepInterval, documents.Sweep)
-	every[documentReconcileArgs](r, sweepInterval, documents.Reconcile)
+	r.every(sweepInterval, "overdue documents", documents.Sweep)
+	r.every(sweepInterval, "unattended documents", documents.Reconcile)
 }

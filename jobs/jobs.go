@@ -1,5 +1,5 @@
 // Package jobs runs intake's background work on River: the workers, the
-// periodic schedule, and the server's end of the bridge to the agents. Each
+// sweeps beside them, and the server's end of the bridge to the agents. Each
 // worker only calls a domain package, and any of them may run twice.
 package jobs
 
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -34,6 +35,7 @@ const (
 // Runner collects workers and schedules, then runs them.
 type Runner struct {
 	config river.Config
+	sweeps []func(context.Context)
 	log    *slog.Logger
 }
 
@@ -64,7 +66,12 @@ func (r *Runner) Run(ctx context.Context, d *db.DB) error {
 	if err != nil {
 		return fmt.Errorf("start the job workers: %w", err)
 	}
+	var sweeping sync.WaitGroup
+	for _, sweep := range r.sweeps {
+		sweeping.Go(func() { sweep(ctx) })
+	}
 	<-client.Stopped()
+	sweeping.Wait()
 	return nil
 }
 
@@ -78,15 +85,23 @@ func work[Args river.JobArgs](r *Runner, do func(context.Context, Args) error) {
 	river.AddWorker(r.config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Args]) error { return do(ctx, job.Args) }))
 }
 
-// every runs do at start-up and at each interval, on one of the servers. Jobs
-// of this kind take no arguments and aren't retried: the next run comes soon.
-func every[Args river.JobArgs](r *Runner, interval time.Duration, do func(context.Context) error) {
-	work(r, func(ctx context.Context, _ Args) error { return do(ctx) })
-	r.config.PeriodicJobs = append(r.config.PeriodicJobs, river.NewPeriodicJob(
-		river.PeriodicInterval(interval),
-		func() (river.JobArgs, *river.InsertOpts) { return *new(Args), &river.InsertOpts{MaxAttempts: 1} },
-		&river.PeriodicJobOpts{RunOnStart: true},
-	))
+// every runs a sweep at start-up, and then with a pause between two runs, on each
+// server. River's periodic jobs would stop for as long as it has no leader,
+// which is just when there is a crash to mend.
+func (r *Runner) every(pause time.Duration, name string, sweep func(context.Context) error) {
+	r.sweeps = append(r.sweeps, func(ctx context.Context) {
+		for ctx.Err() == nil {
+			run, cancel := context.WithTimeout(tracing.Continue(ctx, ""), jobTimeout)
+			if err := sweep(run); err != nil && ctx.Err() == nil {
+				r.log.WarnContext(run, "a sweep failed", "sweep", name, "trace", tracing.ID(run), "error", err)
+			}
+			cancel()
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+		}
+	})
 }
 
 // snooze turns a domain's "again after this long" into River's, which doesn't count as an attempt.

@@ -27,25 +27,13 @@ func (w transferWorker) Work(ctx context.Context, job *river.Job[transfer.Advanc
 	return w.transfers.Advance(ctx, job.Args)
 }
 
-// AddTransfers adds the jobs of transfers, and returns their reconciler to be run
-// beside them. It isn't a periodic job, since those wait for River to elect a
-// leader after a crash, and that leader may be a server without transfers.
-func (r *Runner) AddTransfers(transfers *transfer.Service, settings transfer.Settings) (reconcile func(context.Context) error) {
+// AddTransfers adds the jobs of transfers.
+func (r *Runner) AddTransfers(transfers *transfer.Service, settings transfer.Settings) {
 	river.AddWorker(r.config.Workers, &transferWorker{transfers: transfers})
 	r.queue(transfer.RetrievalQueue, settings.TransferRetrievals)
 	r.queue(transfer.ProcessingQueue, settings.TransferWorkers)
 	r.queue(transfer.MoveQueue, moveWorkers)
 
-	return func(ctx context.Context) error {
-		for {
-			if err := transfers.Reconcile(ctx); err != nil && ctx.Err() == nil {
-				r.log.WarnContext(ctx, "could not look for unattended transfers", "error", err)
-			}
-			select {
-			case <-time.After(settings.TransferLease / 5):
-			case <-ctx.Done():
-				return nil
-			}
-		}
-	}
+	r.every(settings.TransferLease/5, "unattended transfers", transfers.Reconcile)
+	r.every(6*settings.TransferLease, "shared directory", transfers.SweepDebris)
 }

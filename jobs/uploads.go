@@ -11,16 +11,6 @@ import (
 
 const claimWorkers = 8
 
-type (
-	leaseSweepArgs struct{}
-	reconcileArgs  struct{}
-	retentionArgs  struct{}
-)
-
-func (leaseSweepArgs) Kind() string { return "upload_lease_sweep" }
-func (reconcileArgs) Kind() string  { return "upload_reconcile" }
-func (retentionArgs) Kind() string  { return "upload_retention" }
-
 // AddUploads adds the jobs of folder uploads.
 func (r *Runner) AddUploads(uploads *upload.Service, bridge *Bridge, sweepInterval time.Duration) {
 	step := func(ctx context.Context, ref upload.Ref, status schema.UploadStatus, run func(context.Context, upload.Ref) (time.Duration, error)) error {
@@ -45,7 +35,7 @@ func (r *Runner) AddUploads(uploads *upload.Service, bridge *Bridge, sweepInterv
 	r.queue(upload.ClaimQueue, claimWorkers)
 	work(r, bridge.claim)
 
-	every[leaseSweepArgs](r, sweepInterval, uploads.SweepLeases)
-	every[reconcileArgs](r, sweepInterval, uploads.Reconcile)
-	every[retentionArgs](r, sweepInterval, uploads.DeleteExpiredPayloads)
+	r.every(sweepInterval, "upload leases", uploads.SweepLeases)
+	r.every(sweepInterval, "unattended uploads", uploads.Reconcile)
+	r.every(sweepInterval, "staged uploads", uploads.DeleteExpiredPayloads)
 }

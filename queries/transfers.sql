@@ -58,7 +58,11 @@ WHERE id = @id AND status = 'failed' AND failure <> 'infected' AND path <> ''
 RETURNING *;
 
 -- name: ForgetTransferContent :one
-UPDATE transfers SET path = '' WHERE id = @id AND status IN ('failed', 'rejected') AND path = @path AND path <> '' RETURNING *;
+-- moving_from keeps the path until the content has been deleted.
+UPDATE transfers SET path = '', moving_from = path WHERE id = @id AND status IN ('failed', 'rejected') AND path <> '' RETURNING *;
+
+-- name: FinishTransferDiscard :exec
+UPDATE transfers SET moving_from = NULL WHERE id = @id AND completed_at IS NOT NULL AND path = '';
 
 -- name: HideTransfer :execrows
 UPDATE transfers SET hidden = true WHERE id = @id AND completed_at IS NOT NULL AND NOT hidden;

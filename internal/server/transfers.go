@@ -26,7 +26,7 @@ func (s *Server) addTransfers() {
 	}
 	s.api.DependsOn("shared-dir", transfers.Ping)
 	s.prepare = append(s.prepare, func(context.Context) error { return settings.Validate() }, transfers.Prepare)
-	s.background = append(s.background, s.jobs.AddTransfers(transfers, settings))
+	s.jobs.AddTransfers(transfers, settings)
 }
 
 // privateFolders are those, beside the shared directory, that no location may expose.

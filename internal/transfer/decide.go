@@ -67,19 +67,14 @@ func (s *Service) Resubmit(ctx context.Context, actor db.Actor, id uuid.UUID, re
 
 // Discard deletes the content of a failed or rejected transfer. The record of it stays.
 func (s *Service) Discard(ctx context.Context, actor db.Actor, id uuid.UUID) (schema.Transfer, error) {
-	var was string
-	t, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (schema.Transfer, error) {
-		row, err := tx.GetTransfer(ctx, id)
-		if err == nil {
-			was = row.Path
-			_, err = tx.ForgetTransferContent(ctx, db.ForgetTransferContentParams{ID: id, Path: was})
-		}
-		if db.NoRow(err) {
+	var row db.Transfer
+	t, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (_ schema.Transfer, err error) {
+		if row, err = tx.ForgetTransferContent(ctx, id); db.NoRow(err) {
 			return s.refuse(ctx, tx, id, schema.CodeNotDiscardable, "only content that a failed or rejected one still has can be discarded")
 		} else if err != nil {
 			return schema.Transfer{}, err
 		}
-		if err := tx.Record(ctx, "transfer.discarded", id, db.Detail{"path": was}); err != nil {
+		if err := tx.Record(ctx, "transfer.discarded", id, db.Detail{"path": *row.MovingFrom}); err != nil {
 			return schema.Transfer{}, err
 		}
 		return s.withSteps(ctx, tx, id)
@@ -88,8 +83,8 @@ func (s *Service) Discard(ctx context.Context, actor db.Actor, id uuid.UUID) (sc
 		return t, err
 	}
 	crashpoint.At("transfer.discard.committed")
-	if err := s.shared.remove(was); err != nil {
-		return t, schema.Refuse(schema.CodeNotDiscardable, "not all of %q could be deleted, so remove the rest by hand: %s", s.shared.abs(was), err)
+	if err := s.finishDiscard(ctx, actor, row); err != nil {
+		return t, schema.Refuse(schema.CodeNotDiscardable, "not all of %q could be deleted, so remove the rest by hand: %s", s.shared.abs(*row.MovingFrom), err)
 	}
 	return t, nil
 }

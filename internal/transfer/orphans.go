@@ -52,13 +52,16 @@ func (s *Service) Orphans(ctx context.Context, page paging.Request) (none schema
 	return pageOf(page, orphans, func(orphan schema.Orphan) schema.Orphan { return s.measured(ctx, orphan) }), ctx.Err()
 }
 
-// listShared returns what is in intake's folders, but for those folders themselves.
-func (s *Service) listShared(ctx context.Context) (names []string, err error) {
+// listShared returns what is in intake's folders, but for those folders themselves and all that is in except.
+func (s *Service) listShared(ctx context.Context, except ...string) (names []string, err error) {
 	own := []string{"."}
 	for _, folder := range folders {
 		own = append(own, folder.path)
 	}
 	for _, folder := range own {
+		if slices.Contains(except, folder) {
+			continue
+		}
 		err := s.shared.in(folder, func(root *os.Root) error {
 			return filetree.List(ctx, root, func(e filetree.Entry) error {
 				if name := path.Join(folder, e.Name()); !slices.Contains(own, name) {
