@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -36,7 +37,9 @@ type identity struct {
 type scratch struct {
 	dir     string
 	agentID string
-	lock    *os.File
+
+	mu   sync.Mutex
+	lock *os.File
 }
 
 // openScratch takes over the folder, and so the identity, of the agent that
@@ -110,14 +113,32 @@ func newScratch(root string) (*scratch, error) {
 		return nil, err
 	}
 	s := &scratch{dir: dir, agentID: uuid.NewString()}
-	if s.lock, err = os.Create(filepath.Join(dir, identityFile)); err == nil {
-		err = errors.Join(lockFile(s.lock, false), json.NewEncoder(s.lock).Encode(identity{identityVersion, s.agentID}))
-	}
-	if err != nil {
-		s.close()
+	if err := s.mark(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return s, nil
+}
+
+// mark makes the folder and its identity, unless they are there. A folder without
+// one is no agent's, so after a crash nobody would take it over or remove it.
+func (s *scratch) mark() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(s.dir, identityFile), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(lockFile(file, true), json.NewEncoder(file).Encode(identity{identityVersion, s.agentID})); err != nil {
+		return errors.Join(err, os.Remove(file.Name()), file.Close())
+	}
+	s.close()
+	s.lock = file
+	return nil
 }
 
 func (s *scratch) close() {
@@ -132,6 +153,9 @@ func (s *scratch) folderOf(upload wire.Upload) string {
 
 // create makes the upload's folder each time, in case scratch has been wiped.
 func (s *scratch) create(upload wire.Upload, name string, flags int) (*os.File, error) {
+	if err := s.mark(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(s.folderOf(upload), 0o700); err != nil {
 		return nil, err
 	}

@@ -57,6 +57,16 @@ func TestAgentGoesOnWhenItsScratchIsWiped(t *testing.T) {
 	require.Equal(t, outcomes{"a.pdf": schema.OutcomeCopied}, outcomesOf(result))
 }
 
+func TestAWipedScratchIsStillTakenOverAfterACrash(t *testing.T) {
+	root := t.TempDir()
+	wiped, upload := mustOpenScratch(t, root), wire.Upload{SHA256: "in hand"}
+	require.NoError(t, os.RemoveAll(root))
+	require.NoError(t, wiped.remember(upload))
+	require.NotEqual(t, wiped.agentID, mustOpenScratch(t, root).agentID, "it is locked again")
+	wiped.close()
+	require.Equal(t, []wire.Upload{upload}, mustOpenScratch(t, root).remembered())
+}
+
 // clamdVariable gives a child of the test binary its parent's clamd.
 const clamdVariable = "INTAKE_TEST_CLAMD"
 
