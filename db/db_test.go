@@ -92,3 +92,20 @@ func TestJobAndTenantLiveAndDieWithTheTransaction(t *testing.T) {
 	_, err := database.DB.Shared().GetOrg(t.Context())
 	assert.True(t, db.NoRow(err), "a pooled connection kept its organisation")
 }
+
+func TestATransactionThatFallsSilentHasALimit(t *testing.T) {
+	database := dbtest.New(t)
+	database.Exec(t, `
+		CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'limit %', current_setting('idle_in_transaction_session_timeout'); END $$;
+		CREATE TRIGGER a_tell BEFORE INSERT ON events FOR EACH STATEMENT EXECUTE FUNCTION tell()`)
+	for option, limit := range map[string]string{"0": "limit 2min", "45s": "limit 45s"} {
+		address, err := url.Parse(database.ServerURL)
+		require.NoError(t, err)
+		address.RawQuery += "&idle_in_transaction_session_timeout=" + option
+		opened, err := db.Open(t.Context(), address.String())
+		require.NoError(t, err)
+		err = opened.InTenant(t.Context(), db.System(uuid.New(), "test"), func(tx *db.Tx) error { return tx.Record(t.Context(), "test", uuid.New(), nil) })
+		opened.Close()
+		assert.ErrorContains(t, err, limit)
+	}
+}

@@ -26,7 +26,8 @@ func (q *Queries) AppendEvent(ctx context.Context, arg AppendEventParams) error 
 
 const enterTenant = `-- name: EnterTenant :exec
 SELECT set_config('intake.org_id', $1::text, true), set_config('intake.actor_id', $2::text, true),
-       set_config('intake.actor', $3::text, true), set_config('intake.trace_id', $4::text, true)
+       set_config('intake.actor', $3::text, true), set_config('intake.trace_id', $4::text, true),
+       set_config('idle_in_transaction_session_timeout', coalesce(nullif(current_setting('idle_in_transaction_session_timeout'), '0'), '2min'), true)
 `
 
 type EnterTenantParams struct {
@@ -36,7 +37,8 @@ type EnterTenantParams struct {
 	TraceID string
 }
 
-// The settings last until the transaction ends.
+// The settings last until the transaction ends. A server that freezes in one, or loses its link in silence,
+// would keep its locks from the others, so the database ends it, unless the operator has set a limit already.
 func (q *Queries) EnterTenant(ctx context.Context, arg EnterTenantParams) error {
 	_, err := q.db.Exec(ctx, enterTenant,
 		arg.OrgID,

@@ -1,7 +1,9 @@
 -- name: EnterTenant :exec
--- The settings last until the transaction ends.
+-- The settings last until the transaction ends. A server that freezes in one, or loses its link in silence,
+-- would keep its locks from the others, so the database ends it, unless the operator has set a limit already.
 SELECT set_config('intake.org_id', @org_id::text, true), set_config('intake.actor_id', @actor_id::text, true),
-       set_config('intake.actor', @actor::text, true), set_config('intake.trace_id', @trace_id::text, true);
+       set_config('intake.actor', @actor::text, true), set_config('intake.trace_id', @trace_id::text, true),
+       set_config('idle_in_transaction_session_timeout', coalesce(nullif(current_setting('idle_in_transaction_session_timeout'), '0'), '2min'), true);
 
 -- name: RoleEscapesTenancy :one
 -- True if row-level security would not bind this connection, or if it could switch to a role that it doesn't bind.
