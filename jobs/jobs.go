@@ -41,7 +41,7 @@ type Runner struct {
 
 // New returns a runner with no workers.
 func New(log *slog.Logger) *Runner {
-	return &Runner{log: log, config: river.Config{
+	r := &Runner{log: log, config: river.Config{
 		Schema:  db.JobSchema,
 		Workers: river.NewWorkers(),
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: defaultWorkers}},
@@ -53,8 +53,9 @@ func New(log *slog.Logger) *Runner {
 		SoftStopTimeout:      stopTimeout,
 		RetryPolicy:          shortBackoff{},
 		ReindexerSchedule:    river.NeverSchedule(), // only an index's owner may rebuild it
-		Middleware:           []rivertype.Middleware{traced(log)},
 	}}
+	r.config.Middleware = []rivertype.Middleware{river.WorkerMiddlewareFunc(r.traced)}
+	return r
 }
 
 // Run works jobs until ctx ends and those that were running have stopped.
@@ -113,21 +114,19 @@ func snooze(again time.Duration, err error) error {
 }
 
 // traced runs each job in the trace of whatever enqueued it, and logs its failure there.
-func traced(log *slog.Logger) river.WorkerMiddlewareFunc {
-	return func(ctx context.Context, job *rivertype.JobRow, next func(context.Context) error) error {
-		var metadata struct {
-			Traceparent string `json:"traceparent"`
-		}
-		_ = json.Unmarshal(job.Metadata, &metadata) // without it, the job starts a trace
-		ctx = tracing.Continue(ctx, metadata.Traceparent)
-		crashpoint.At("job.fetched")
-		err := next(ctx)
-		crashpoint.At("job.worked")
-		if err != nil && ctx.Err() == nil && !errors.Is(err, &river.JobSnoozeError{}) {
-			log.WarnContext(ctx, "a job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "trace", tracing.ID(ctx), "error", err)
-		}
-		return err
+func (r *Runner) traced(ctx context.Context, job *rivertype.JobRow, next func(context.Context) error) error {
+	var metadata struct {
+		Traceparent string `json:"traceparent"`
 	}
+	_ = json.Unmarshal(job.Metadata, &metadata) // without it, the job starts a trace
+	ctx = tracing.Continue(ctx, metadata.Traceparent)
+	crashpoint.At("job.fetched")
+	err := next(ctx)
+	crashpoint.At("job.worked")
+	if err != nil && ctx.Err() == nil && !errors.Is(err, &river.JobSnoozeError{}) {
+		r.log.WarnContext(ctx, "a job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "trace", tracing.ID(ctx), "error", err)
+	}
+	return err
 }
 
 // shortBackoff retries within half a minute, where River would back off for
