@@ -9,7 +9,7 @@ PKG ?= ./...
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build run test bench generate format check-generated check-modules lint test-go test-web run-packages test-packages
+.PHONY: build run test chaos bench generate format check-generated check-modules lint test-go test-web run-packages test-packages
 
 build:
 	go build -o bin/intake ./cmd/intake
@@ -49,6 +49,14 @@ test-web:
 timing-gate:
 	@scripts/ensure-packages postgresql clamd rabbitmq
 	go test -count=1 -tags timing -run '^TestTiming' -parallel 4 -timeout 1h -v ./e2e
+
+# The storms take consecutive seeds from SEED.
+SEED ?= $(shell date +%s)
+STORMS ?= 4
+LENGTH ?= 3m
+chaos:
+	@scripts/ensure-packages postgresql clamd rabbitmq
+	go test -count=1 -timeout 0 -v ./e2e/chaos -args -full -seed $(SEED) -storms $(STORMS) -length $(LENGTH)
 
 # Go fuzzes one target at a time, and by default may spend a minute shrinking each input that it keeps.
 FUZZTIME ?= 2m

@@ -130,7 +130,8 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 			if f.nature == clean {
 				delete(h.doubtful, path)
 			}
-		case !complete && (said == schema.OutcomeWithheld || said == "" && end.Status == schema.UploadFailed):
+		// A file that was not sent, as the search had it on record, is withheld if the disk has another.
+		case said == schema.OutcomeWithheld && (!complete || h.doubtful[path]), said == "" && end.Status == schema.UploadFailed:
 			if up.after[path] != up.before[path] {
 				h.doubtful[path] = true
 				k.expect(admits, reportsAreTrue, "upload %s (%s) wrote %s, but reports it as %q", end.ID, end.Status, path, said)

@@ -168,7 +168,9 @@ func (u *user) uploadAsTheCommandDoes(ctx context.Context, up *upload) {
 					up.seen = nil // the interrupted one lapsed
 				}
 				up.seen = append(up.seen, p.Upload)
-				if interrupt && p.Upload.Status == schema.UploadUploading && len(p.Upload.VerifiedParts) == int(p.Upload.PartCount)-1 {
+				if p.Upload.Status.Terminal() {
+					stop() // the disk is looked at between any two uploads
+				} else if interrupt && p.Upload.Status == schema.UploadUploading && len(p.Upload.VerifiedParts) == int(p.Upload.PartCount)-1 {
 					interrupted = true
 					stop()
 				}

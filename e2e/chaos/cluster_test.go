@@ -205,7 +205,7 @@ func (c *cluster) skipToLastPurge(t *testing.T) {
 func (c *cluster) asOwner(t *testing.T, statement string) {
 	conn, err := pgx.Connect(t.Context(), c.postgres.URL("postgres"))
 	require.NoError(t, err)
-	defer conn.Close(t.Context()) //nolint:errcheck // nothing is pending
+	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), statement)
 	require.NoError(t, err)
 }
