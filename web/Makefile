@@ -3,10 +3,11 @@
 export CGO_ENABLED := 0
 BIN := node_modules/.bin
 
-.NOTPARALLEL:
-.PHONY: generate api-types bundle binary check format bench screenshots
+.PHONY: generate api-types bundle binary check lint test-units test-browser format bench screenshots
 
-generate: api-types bundle
+# One after the other, since the command that describes the API has the bundle inside it.
+generate: api-types
+	$(MAKE) bundle
 
 api-types: node_modules/.package-lock.json
 	go run ../cmd/intake openapi > node_modules/openapi.json
@@ -19,11 +20,19 @@ bundle: node_modules/.package-lock.json
 binary: bundle
 	go build -o ../bin/intake ../cmd/intake
 
-check: binary
+# The browser tests spend much of their time waiting, so the rest runs beside them.
+check: node_modules/.package-lock.json
+	$(MAKE) -j2 test-browser lint test-units
+
+lint: node_modules/.package-lock.json
 	$(BIN)/tsc
 	$(BIN)/eslint --max-warnings 0
 	$(BIN)/prettier --log-level warn --check .
+
+test-units: node_modules/.package-lock.json
 	$(BIN)/vitest run
+
+test-browser: binary
 	$(BIN)/playwright test --project 'tests*'
 
 format: node_modules/.package-lock.json

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
-import { digest, pack } from "./pack";
+import { digest, list, pack } from "./pack";
 import { members, packedSize } from "./zip";
 
 const entry = (path: string, content: BlobPart = "") => ({ path, file: new File([content], path) });
@@ -24,6 +24,17 @@ test("the size, hash and checksums describe the bytes that are sent, across read
   expect(sent.byteLength).toBe(packedSize(entries));
   expect(claimed).toBe(sha256(sent));
   expect(new DataView(sent).getUint32(30 + "a.pdf".length + large.length + 4, true)).toBe(crc32(large));
+});
+
+test("each file is listed with its own hash, whether it is read whole or as a stream", async () => {
+  const contents = [17 * 2 ** 20 + 1, 5, 16 * 2 ** 20 + 1].map((size) => new Uint8Array(randomBytes(size)));
+  const listed = await list(
+    contents.map((content, i) => entry(`${i}.pdf`, content)),
+    ignore,
+  );
+  expect(listed.sort((a, b) => a.path.localeCompare(b.path))).toEqual(
+    contents.map((content, i) => ({ path: `${i}.pdf`, sizeBytes: content.length, sha256: sha256(content.buffer) })),
+  );
 });
 
 test("names are sorted as Go sorts them, by UTF-8 bytes and not by UTF-16 units", () => {

@@ -2,11 +2,16 @@
 // so its bytes are never in memory.
 
 import { createCRC32, createSHA256, sha256 } from "hash-wasm";
+import type { Schemas } from "../api/client";
 import type { Entry } from "../folder/read";
-import { centralHeader, descriptor, endRecord, localHeader, type Member, members } from "./zip";
+import { inLanes } from "../lanes";
+import { centralHeader, descriptor, endRecord, localHeader, members } from "./zip";
 
 const READ_BYTES = 2 * 2 ** 20;
 const READS_AHEAD = 6;
+/** A file up to this size is read whole, since the browser's own fast SHA-256 takes no stream. */
+const WHOLE_BYTES = 16 * 2 ** 20;
+const WHOLE_AT_ONCE = 4;
 
 export interface Packed {
   zip: Blob;
@@ -50,6 +55,32 @@ export async function pack(entries: Entry[], onHashed: (bytes: number) => void):
   return { zip: new Blob(pieces), sha256: whole.digest() };
 }
 
+/** Each file with its size and SHA-256. */
+export async function list(entries: Entry[], onHashed: (bytes: number) => void): Promise<Schemas["BatchFile"][]> {
+  const files: Schemas["BatchFile"][] = [];
+  let hashed = 0;
+  const isSmall = ({ file }: Entry) => file.size <= WHOLE_BYTES;
+  await inLanes(entries.filter(isSmall), WHOLE_AT_ONCE, async ({ path, file }) => {
+    const sha256 = await digest(file).catch(() => Promise.reject(changed(path)));
+    files.push({ path, sizeBytes: file.size, sha256 });
+    onHashed((hashed += file.size));
+  });
+
+  const large = entries.filter((entry) => !isSmall(entry));
+  const [hash, nextChunk] = [await createSHA256(), readAhead(large)];
+  for (const { path, file } of large) {
+    hash.init();
+    for (let at = 0; at < file.size; at += READ_BYTES) {
+      const chunk = await nextChunk();
+      hash.update(new Uint8Array(chunk));
+      onHashed((hashed += chunk.byteLength));
+      release(chunk);
+    }
+    files.push({ path, sizeBytes: file.size, sha256: hash.digest() });
+  }
+  return files;
+}
+
 /** The SHA-256 of one part, in hex. */
 export async function digest(part: Blob): Promise<string> {
   const content = await part.arrayBuffer();
@@ -64,7 +95,7 @@ export async function digest(part: Blob): Promise<string> {
 }
 
 // Keeps a few reads under way, so that the disk works while the last chunk is hashed.
-function readAhead(sorted: Member[]): () => Promise<ArrayBuffer> {
+function readAhead(sorted: Entry[]): () => Promise<ArrayBuffer> {
   const reads = startReads(sorted);
   const started: Promise<ArrayBuffer | Error>[] = [];
   return async () => {
@@ -79,16 +110,19 @@ function readAhead(sorted: Member[]): () => Promise<ArrayBuffer> {
   };
 }
 
-function* startReads(sorted: Member[]): Generator<Promise<ArrayBuffer | Error>, void> {
+function* startReads(sorted: Entry[]): Generator<Promise<ArrayBuffer | Error>, void> {
   for (const { path, file } of sorted) {
-    const changed = () => new Error(`${path} was changed, moved or deleted after you chose the folder.`);
     for (let at = 0; at < file.size; at += READ_BYTES) {
       yield file
         .slice(at, at + READ_BYTES)
         .arrayBuffer()
-        .catch(changed);
+        .catch(() => changed(path));
     }
   }
+}
+
+function changed(path: string): Error {
+  return new Error(`${path} was changed, moved or deleted after you chose the folder.`);
 }
 
 // Frees a buffer now, where the browser can, rather than whenever the collector next runs.

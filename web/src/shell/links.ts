@@ -8,3 +8,4 @@ export const uploadLink = (search: SearchPath, u: string) => `${searchLink(searc
 export const documentsLink = (p: string) => `${projectLink(p)}/documents`;
 export const documentLink = (p: string, id: string) => `${documentsLink(p)}/${id}`;
 export const transferLink = (t: string) => `/transfers/${t}`;
+export const batchLink = (search: SearchPath, b: string) => `${searchLink(search)}/batches/${b}`;

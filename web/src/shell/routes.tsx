@@ -8,6 +8,7 @@ import { TokensPage } from "../pages/TokensPage";
 import { NewTransferPage } from "../pages/transfers/NewTransferPage";
 import { TransferPage } from "../pages/transfers/TransferPage";
 import { TransfersPage } from "../pages/transfers/TransfersPage";
+import { BatchPage } from "../pages/upload/BatchPage";
 import { UploadPage } from "../pages/upload/UploadPage";
 import { UsersPage } from "../pages/UsersPage";
 import { type Route, route } from "./router";
@@ -29,4 +30,5 @@ export const routes: Route[] = [
   route(`${SEARCH}/suggestions`, (path) => <SearchPage key={path.s} path={path} tab="suggestions" />),
   route(`${SEARCH}/uploads`, (path) => <SearchPage key={path.s} path={path} tab="uploads" />),
   route(`${SEARCH}/uploads/{u}`, ({ u, ...path }) => <UploadPage key={u} path={path} u={u} />),
+  route(`${SEARCH}/batches/{b}`, ({ b, ...path }) => <BatchPage key={b} path={path} b={b} />),
 ];

@@ -1,17 +1,27 @@
-// The calls that carry one upload. Every snapshot that they bring back, in a refusal too, goes to the live state.
+// The calls that carry a folder. Every snapshot that they bring back, in a refusal too, goes to the live state.
 
 import { api, call, promptly, Refusal, type Schemas, type SearchPath } from "../api/client";
 import { liveOf } from "./live";
 import { localExpiry } from "./put";
-import type { Upload } from "./snapshot";
+import type { Batch, Upload } from "./snapshot";
 
 const UPLOADS = "/api/projects/{p}/searches/{s}/bulkPdfUpload/uploads";
+export const BATCHES = "/api/projects/{p}/searches/{s}/bulkPdfUpload/batches";
 
 export class UploadRoutes {
   constructor(
     private readonly search: SearchPath,
     private readonly stop?: AbortSignal,
   ) {}
+
+  /** Has no time limit, since the list can be megabytes on a slow link. */
+  openBatch(body: Schemas["NewBatch"]): Promise<Batch> {
+    return this.heeding(call(api.POST(BATCHES, { ...this.at({}), signal: this.stop, body })));
+  }
+
+  batch(b: string): Promise<Batch> {
+    return call(api.GET(`${BATCHES}/{b}`, this.at({ b })));
+  }
 
   start(body: Schemas["NewUpload"], retryOf?: string): Promise<Upload> {
     return this.snapshot(

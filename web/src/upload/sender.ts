@@ -11,9 +11,10 @@ import { partBounds, type Policy, type Upload, verifiedBytes } from "./snapshot"
 
 export interface Order {
   search: SearchPath;
-  userId: string;
   payload: Payload;
   policy: Policy;
+  batchId: string;
+  batchStep: number;
   retryOf?: string;
 }
 
@@ -21,6 +22,13 @@ export interface Order {
 export interface Setback {
   kind: PartFaultKind | "server";
   part?: number;
+}
+
+/** What kind of setback an error is, if another try could help. */
+export function setbackIn(error: unknown): Setback["kind"] | undefined {
+  if (error instanceof PartFault) return error.kind;
+  if (error instanceof Unreachable) return "network";
+  return isTransient(error) ? "server" : undefined;
 }
 
 /**
@@ -82,8 +90,8 @@ export class Sender {
   }
 
   private async startOrAdopt(sha256: string): Promise<Upload> {
-    const { payload, policy, retryOf, userId } = this.order;
-    const body = { uploadId: newId(), sizeBytes: payload.size, sha256, conflictPolicy: policy };
+    const { payload, policy, batchId, batchStep, retryOf } = this.order;
+    const body = { uploadId: newId(), sizeBytes: payload.size, sha256, conflictPolicy: policy, batchId, batchStep };
     this.uploadId = body.uploadId;
     try {
       return await this.retrying(() => this.routes.start(body, retryOf));
@@ -91,10 +99,9 @@ export class Sender {
       if (!(error instanceof Refusal)) throw error;
       this.uploadId = undefined;
       const other = error.problem.code === "upload-in-progress" ? error.problem.upload : undefined;
-      if (other?.createdBy !== userId || other.status === "aborting") throw error;
-      if (other.sha256 !== sha256 || other.conflictPolicy !== policy) {
-        throw new Error("These are not the files of your unfinished upload. Choose that folder, or cancel it first.");
-      }
+      // A batch is one user's, with one policy.
+      const same = other?.batchId === batchId && other.batchStep === batchStep && other.sha256 === sha256;
+      if (!same || other.status === "aborting") throw error;
       this.uploadId = other.id;
       return other;
     }
@@ -160,8 +167,8 @@ export class Sender {
 
   private async retrying<T>(attempt: () => Promise<T>, part?: number): Promise<T> {
     const shouldRetry = (error: unknown) => {
-      if (!(error instanceof PartFault) && !isTransient(error)) return false;
-      const kind = error instanceof PartFault ? error.kind : error instanceof Unreachable ? "network" : "server";
+      const kind = setbackIn(error);
+      if (!kind) return false;
       this.setback.value = { kind, part };
       return true;
     };

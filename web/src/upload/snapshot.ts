@@ -3,6 +3,7 @@
 import type { Schemas } from "../api/client";
 
 export type Upload = Schemas["Upload"];
+export type Batch = Schemas["Batch"];
 export type Policy = Upload["conflictPolicy"];
 
 /** Whether the upload has ended and freed its search. */

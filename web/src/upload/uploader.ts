@@ -2,27 +2,35 @@ import { signal } from "@preact/signals";
 import { messageOf, type SearchPath } from "../api/client";
 import { type Checked, checkFolder } from "../folder/check";
 import type { Folder } from "../folder/read";
-import { bytes, count, number } from "../format";
-import { Payload } from "../pack/payload";
-import { packedSize } from "../pack/zip";
+import { count, number } from "../format";
+import { Listing } from "../pack/listing";
 import { warnOnLeaving } from "./leaving";
 import { type Live, liveOf } from "./live";
 import { queueAbort } from "./outbox";
-import { Sender } from "./sender";
-import type { Policy, Upload } from "./snapshot";
+import { Run } from "./run";
+import { isRetryable, type Policy, type Upload } from "./snapshot";
 
-const MAX_PAYLOAD_BYTES = 2 ** 30;
-const MAX_FILES = 10_000;
+const MAX_FILES = 100_000;
 
-/** A checked folder that waits for the user's word. It has a payload, or the reason why it can't be sent. */
-export type Draft = Checked & { retryOf?: string } & ({ payload: Payload } | { payload?: never; obstacle: string });
+/** The upload that a folder was chosen to go on from. */
+export interface Sequel {
+  retryOf?: string;
+  policy?: Policy;
+}
+
+/** A checked folder that waits for the user's word. It has a listing, or the reason why it can't be sent. */
+export type Draft = Checked & Sequel & ({ listing: Listing } | { listing?: never; obstacle: string });
+
+export function sequelTo(upload: Upload): Sequel {
+  return { retryOf: isRetryable(upload) ? upload.id : undefined, policy: upload.conflictPolicy };
+}
 
 /** What this page is doing about a search's upload. When it is idle, the server's snapshot is the whole story. */
 export type Step =
   | { kind: "idle" }
   | { kind: "checking"; done: number; total: number }
   | { kind: "review"; draft: Draft }
-  | { kind: "sending"; draft: Draft; sender: Sender };
+  | { kind: "sending"; draft: Draft; run: Run };
 
 export interface Trouble {
   reason: string;
@@ -35,8 +43,8 @@ export class Uploader {
   /** Why this page stopped, and which upload it then gave up on. */
   readonly trouble = signal<Trouble | undefined>(undefined);
   readonly live: Live;
-  private lastSent?: { draft: Draft; sender: Sender };
-  private payload?: Payload;
+  private lastSent?: { draft: Draft; run: Run };
+  private listing?: Listing;
   private choices = 0;
 
   constructor(
@@ -46,7 +54,7 @@ export class Uploader {
     this.live = liveOf(search);
   }
 
-  async choose(reading: Folder | Promise<Folder>, retryOf?: string): Promise<void> {
+  async choose(reading: Folder | Promise<Folder>, sequel?: Sequel): Promise<void> {
     this.discard();
     const choice = this.choices;
     const show = (step: Step) => {
@@ -59,8 +67,8 @@ export class Uploader {
       });
       if (choice !== this.choices) return;
       const obstacle = obstacleTo(checked);
-      const outlook = obstacle ? { obstacle } : { payload: (this.payload = new Payload(checked.accepted)) };
-      show({ kind: "review", draft: { ...checked, ...outlook, retryOf } });
+      const outlook = obstacle ? { obstacle } : { listing: (this.listing = new Listing(checked.accepted)) };
+      show({ kind: "review", draft: { ...checked, ...outlook, ...sequel } });
     } catch (error) {
       show({ kind: "idle" });
       this.trouble.value = { reason: `The folder could not be read: ${messageOf(error)}` };
@@ -70,46 +78,50 @@ export class Uploader {
   /** Forgets the chosen folder. */
   discard(): void {
     this.choices++;
-    this.payload?.dispose();
-    this.payload = this.lastSent = this.trouble.value = undefined;
+    this.listing?.dispose();
+    this.listing = this.lastSent = this.trouble.value = undefined;
     this.step.value = { kind: "idle" };
   }
 
   async send(draft: Draft, policy: Policy): Promise<void> {
-    const { payload, retryOf } = draft;
-    if (!payload) return;
-    const sender = new Sender({ search: this.search, userId: this.userId, payload, policy, retryOf });
-    const step = { kind: "sending", draft, sender } as const;
+    const { listing, retryOf } = draft;
+    if (!listing) return;
+    const run = new Run({ search: this.search, userId: this.userId, listing, policy, retryOf });
+    const step = { kind: "sending", draft, run } as const;
     this.trouble.value = undefined;
     this.step.value = this.lastSent = step;
     const stopWarning = warnOnLeaving();
     let next: Step = { kind: "idle" };
     try {
-      await sender.run();
+      await run.run();
     } catch (error) {
-      this.trouble.value = { reason: messageOf(error), uploadId: sender.uploadId };
-      if (sender.uploadId) this.abort("abandon", sender.uploadId);
-      else next = { kind: "review", draft };
+      const uploadId = run.unfinishedId;
+      this.trouble.value = { reason: messageOf(error), uploadId };
+      if (uploadId) this.abort("abandon", uploadId);
+      else if (!run.batch.peek()?.doneUploads) next = { kind: "review", draft: { ...draft, policy } };
     }
     stopWarning();
     if (this.step.peek() === step) this.step.value = next;
   }
 
-  /** Stops this page's send, or else cancels the search's live upload. */
+  /** Stops this page's run, or else cancels the search's live upload. One that the server is at work on goes on. */
   cancel(): void {
     const step = this.step.peek();
-    const uploadId = step.kind === "sending" ? step.sender.uploadId : this.live.latest.peek()?.id;
+    const uploadId = step.kind === "sending" ? step.run.unfinishedId : this.live.latest.peek()?.id;
     if (uploadId) this.abort("cancel", uploadId);
     if (step.kind !== "sending") return;
-    step.sender.stop();
-    this.step.value = uploadId ? { kind: "idle" } : { kind: "review", draft: step.draft };
+    const { run, draft } = step;
+    run.stop();
+    const begun = uploadId !== undefined || run.waiting.peek() || Boolean(run.batch.peek()?.doneUploads);
+    this.step.value = begun ? { kind: "idle" } : { kind: "review", draft };
   }
 
-  /** Sends an ended upload's files again. It gives false if this page doesn't hold them. */
-  retry(upload: Upload): boolean {
+  /** Goes on with the folder of an ended upload. It gives false if this page doesn't hold its files. */
+  goOn(upload: Upload): boolean {
     const last = this.lastSent;
-    if (last?.sender.uploadId !== upload.id || last.sender.order.payload.broken) return false;
-    void this.send({ ...last.draft, retryOf: upload.id }, upload.conflictPolicy);
+    if (!last || last.run.batch.peek()?.id !== upload.batchId) return false;
+    if (last.run.sender.peek()?.order.payload.broken) return false;
+    void this.send({ ...last.draft, ...sequelTo(upload) }, upload.conflictPolicy);
     return true;
   }
 
@@ -119,13 +131,11 @@ export class Uploader {
 }
 
 function obstacleTo({ accepted }: Checked): string | undefined {
-  const size = packedSize(accepted);
-  const split = "Split the folder, keeping the same subfolders, and upload one half after the other.";
   if (accepted.length === 0) return "There is no PDF here that can be uploaded.";
   if (accepted.length > MAX_FILES) {
-    return `This is ${count(accepted.length, "file")}, and one upload takes ${number(MAX_FILES)}. ${split}`;
+    const split = "Split the folder, keeping the same subfolders, and upload one half after the other.";
+    return `This is ${count(accepted.length, "file")}, and a folder may have ${number(MAX_FILES)}. ${split}`;
   }
-  if (size > MAX_PAYLOAD_BYTES) return `This is over the ${bytes(MAX_PAYLOAD_BYTES)} that one upload takes. ${split}`;
   return undefined;
 }
 

@@ -20,7 +20,12 @@ export function History({ path }: { path: SearchPath }) {
     {
       heading: "Started",
       width: "1fr",
-      cell: ({ id, createdAt }) => <a href={uploadLink(path, id)}>{dateTime(createdAt)}</a>,
+      cell: ({ id, createdAt, batchStep = 1 }) => (
+        <>
+          <a href={uploadLink(path, id)}>{dateTime(createdAt)}</a>
+          {batchStep > 1 && <span class="hint">Upload {batchStep} of its folder</span>}
+        </>
+      ),
     },
     {
       heading: "Status",

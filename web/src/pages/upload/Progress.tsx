@@ -1,18 +1,21 @@
 // An upload under way: first as this page sends it, then as the server works on it.
 
-import { useEffect, useState } from "preact/hooks";
-import { bytes, count, duration, explainFailure, number, sentence, time } from "../../format";
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { bytes, count, duration, explainFailure, number, percent, sentence, time } from "../../format";
 import { ProgressBar } from "../../ui/Bar";
 import { Notice, type Tone } from "../../ui/Notice";
 import { Steps } from "../../ui/Steps";
 import type { Sender } from "../../upload/sender";
-import { type Upload, verifiedBytes } from "../../upload/snapshot";
+import { type Batch, type Upload, verifiedBytes } from "../../upload/snapshot";
 import { Speedometer } from "../../upload/speed";
-import { explainSetback } from "./wording";
 
 const STAGES = ["Pack", "Upload", "Verify", "Scan", "Store", "Link"] as const;
 
-export function Sending({ sender, upload }: { sender: Sender; upload: Upload | undefined }) {
+/** The batch, if the folder takes several uploads. One bar then stands for all of them. */
+export const WholeFolder = createContext<Batch | null | undefined>(undefined);
+
+export function Sending({ sender }: { sender: Sender }) {
   const { payload } = sender.order;
   const phase = sender.phase.value;
   const setback = sender.setback.value;
@@ -21,7 +24,6 @@ export function Sending({ sender, upload }: { sender: Sender; upload: Upload | u
   return (
     <>
       <Stage key={phase} name={name} unit="bytes" done={done} total={payload.size} tone={setback ? "warn" : "info"} />
-      {setback && <Notice tone="warn">{explainSetback(setback, upload?.partRequestMaxSeconds ?? 0)}</Notice>}
       {sender.resumedBytes > 0 && <p class="muted">Resumed: the server already had {bytes(sender.resumedBytes)}.</p>}
     </>
   );
@@ -60,13 +62,13 @@ function ServerStage({ upload }: { upload: Upload }) {
       return (
         <Notice tone="info">
           {failureReason && `${explainFailure(failureReason)} `}
-          No file was stored. The server is making sure that no part of it is left behind
+          No file of this upload was stored. The server is making sure that no part of it is left behind
           {cleanupNotBefore ? `, and a new upload can start shortly after ${time(cleanupNotBefore)}.` : "."}
         </Notice>
       );
     default:
       // An upload that fails skips stages to get here, so none is ticked.
-      return <ProgressBar label="Writing the report" tone={tone} />;
+      return <Bar label="Writing the report" stage="Link" tone={tone} />;
   }
 }
 
@@ -87,7 +89,7 @@ function Stage({ name, unit, done = 0, total = 0, tone = "info" }: StageProps) {
     <>
       <Steps label="Stages" steps={[...STAGES]} current={STAGES.indexOf(name)} />
       <div>
-        <ProgressBar label={name} done={done} total={total} tone={tone} />
+        <Bar label={name} stage={name} done={done} total={total} tone={tone} />
         <p class="readout">
           <span>{total > 0 ? `${unit === "bytes" ? bytes(done) : number(done)} of ${amount(total)}` : "\u00a0"}</span>
           {tone === "info" && rate !== undefined && done < total && (
@@ -98,6 +100,25 @@ function Stage({ name, unit, done = 0, total = 0, tone = "info" }: StageProps) {
         </p>
       </div>
     </>
+  );
+}
+
+function Bar({ stage, ...bar }: Parameters<typeof ProgressBar>[0] & { stage: StageProps["name"] }) {
+  const batch = useContext(WholeFolder);
+  if (!batch?.next) return <ProgressBar {...bar} />;
+  const { next, plan, doneFiles, totalFiles } = batch;
+  const ofThisUpload = (STAGES.indexOf(stage) + (bar.total ? (bar.done ?? 0) / bar.total : 0)) / STAGES.length;
+  const done = doneFiles + ofThisUpload * (next.paths.length + next.unchangedFiles);
+  return (
+    <div>
+      <p class="readout above">
+        <span>
+          Upload {next.step} of {plan.uploads}
+        </span>
+        <span>{percent(done, totalFiles)}% of the folder</span>
+      </p>
+      <ProgressBar label="The whole folder" done={done} total={totalFiles} tone={bar.tone} />
+    </div>
   );
 }
 

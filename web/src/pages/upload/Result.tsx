@@ -1,13 +1,15 @@
 import { count, explainFailure, number, studies } from "../../format";
 import { Shares } from "../../ui/Bar";
 import { Notice } from "../../ui/Notice";
-import type { Upload } from "../../upload/snapshot";
+import type { Batch, Upload } from "../../upload/snapshot";
 import { type Outcome, OUTCOMES, STATUSES } from "./wording";
 
 const INFECTED_SHOWN = 5;
 
-/** How an upload ended: why, if it went wrong, and what became of its files. */
-export function Result({ upload: { status, counts, failureReason, infectedFiles } }: { upload: Upload }) {
+/** How an upload ended: why, if it went wrong, and what became of its files or, given its batch, of the whole folder's. */
+export function Result({ upload, batch }: { upload: Upload; batch?: Batch | null }) {
+  const { status, failureReason, infectedFiles } = upload;
+  const { counts } = batch ?? upload;
   const shares = (Object.keys(OUTCOMES) as Outcome[])
     .filter((outcome) => outcome !== "missing")
     .map((outcome) => ({ label: outcome, count: counts?.[outcome] ?? 0, tone: OUTCOMES[outcome].tone }));
@@ -27,6 +29,12 @@ export function Result({ upload: { status, counts, failureReason, infectedFiles 
         </Notice>
       ) : (
         failureReason && <Notice tone={STATUSES[status].tone}>{explainFailure(failureReason)}</Notice>
+      )}
+      {batch && batch.status !== "complete" && batch.doneUploads > 0 && (
+        <Notice tone="info">
+          {number(batch.doneUploads)} of the folder's {number(batch.plan.uploads)} uploads went through, with{" "}
+          {number(batch.doneFiles)} of its {count(batch.totalFiles, "file")}. What was stored stays stored.
+        </Notice>
       )}
       {counts && counts.total > 0 && (
         <Shares shares={shares}>

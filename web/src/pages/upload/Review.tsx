@@ -12,6 +12,7 @@ import { Filter } from "../../ui/Tabs";
 import { hasEnded, type Policy } from "../../upload/snapshot";
 import type { Draft, Uploader } from "../../upload/uploader";
 import { FILE_COLUMN, STUDY_COLUMN } from "./columns";
+import { Plan, Reading } from "./Plan";
 import { POLICIES } from "./wording";
 
 const GROUPS = {
@@ -32,29 +33,39 @@ const REASON_COLUMN: Column<Offender> = {
   cell: ({ reason }) => <span class="muted">{reason}</span>,
 };
 
-/** What would happen to a chosen folder. Nothing but its paths has left the computer. */
+/** What would happen to a chosen folder. Nothing but its paths, sizes and hashes has left the computer. */
 export function Review({ uploader, draft, listVersion }: { uploader: Uploader; draft: Draft; listVersion: unknown }) {
-  const { accepted, offenders, payload } = draft;
+  const { accepted, offenders, listing } = draft;
   const latest = uploader.live.latest.value;
   const unfinished = latest?.status === "uploading" && latest.createdBy === uploader.userId ? latest : undefined;
-  const busy = latest && !hasEnded(latest) && !unfinished;
-  const [policy, setPolicy] = useState<Policy>("skip-existing");
+  const busy = Boolean(latest && !hasEnded(latest) && !unfinished);
+  const [chosen, setChosen] = useState<Policy>(draft.policy ?? "skip-existing");
+  const policy = unfinished?.conflictPolicy ?? chosen;
   const [leaveOut, setLeaveOut] = useState(false);
-  const preview = useQuery(async () => {
-    if (!payload) return null;
-    const request = { params: { path: uploader.search }, body: { files: accepted.map(({ path }) => ({ path })) } };
-    return call(api.POST("/api/projects/{p}/searches/{s}/bulkPdfUpload/preview", request));
-  }, [accepted, listVersion]);
-  const ready = preview.data && !busy && (leaveOut || offenders.length === 0);
+  const ask = (body: Schemas["PreviewRequest"]) =>
+    call(api.POST("/api/projects/{p}/searches/{s}/bulkPdfUpload/preview", { params: { path: uploader.search }, body }));
+  // The matches need only the paths, so they are shown while the files are still being read for the plan.
+  const preview = useQuery(
+    async () => (listing ? ask({ files: accepted.map(({ path }) => ({ path })) }) : null),
+    [accepted, listVersion],
+  );
+  const planning = useQuery(
+    async () => (listing ? (await ask({ files: await listing.files, conflictPolicy: policy })).plan : null),
+    [listing, policy === "replace-always", busy],
+  );
+  const plan = planning.error === undefined ? planning.data : undefined;
+  const ready = preview.data && plan && !planning.loading && !busy && (leaveOut || offenders.length === 0);
+  const toSend = plan?.sendFiles ?? accepted.length;
+  const verb = toSend > 0 ? `Upload ${count(toSend, "file")}` : "Confirm the stored files";
 
   return (
     <>
-      {!payload && <Notice tone="bad">{draft.obstacle}</Notice>}
+      {!listing && <Notice tone="bad">{draft.obstacle}</Notice>}
       {offenders.length > 0 && (
         <section class="stack tight">
           <h3>{count(offenders.length, "file")} can't be uploaded</h3>
           <Table label="Files that can't be uploaded" columns={[FILE_COLUMN, REASON_COLUMN]} rows={offenders} boxed />
-          {payload && (
+          {listing && (
             <label class="check">
               <input
                 type="checkbox"
@@ -67,31 +78,31 @@ export function Review({ uploader, draft, listVersion }: { uploader: Uploader; d
         </section>
       )}
       <Loaded query={preview}>{(groups) => groups && <Matches preview={groups} />}</Loaded>
-      {payload && !unfinished && (
+      {listing && !unfinished && (
         <Choices
           legend="If a file of the same name is stored already"
           name="policy"
           choices={POLICIES}
           initial={policy}
-          onChange={setPolicy}
+          onChange={setChosen}
         />
+      )}
+      {listing && planning.data === undefined && planning.loading ? (
+        <Reading listing={listing} />
+      ) : (
+        preview.error === undefined && <Loaded query={planning}>{(plan) => plan && <Plan plan={plan} />}</Loaded>
       )}
       {busy && (
         <Notice tone="warn">This search is busy with another upload. Yours can start when that has ended.</Notice>
       )}
       <div class="actions end">
-        {payload && offenders.length > 0 && !leaveOut && (
+        {listing && offenders.length > 0 && !leaveOut && (
           <p class="grow hint">Fix the files listed above and choose the folder again, or leave them out.</p>
         )}
         <Button onClick={() => uploader.discard()}>Discard</Button>
-        {payload && (
-          <Button
-            kind="primary"
-            icon="upload"
-            disabled={!ready}
-            onClick={() => void uploader.send(draft, unfinished?.conflictPolicy ?? policy)}
-          >
-            {unfinished ? "Resume upload" : `Upload ${count(accepted.length, "file")}`}
+        {listing && (
+          <Button kind="primary" icon="upload" disabled={!ready} onClick={() => void uploader.send(draft, policy)}>
+            {unfinished ? "Resume upload" : verb}
           </Button>
         )}
       </div>

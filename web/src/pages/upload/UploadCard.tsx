@@ -2,21 +2,22 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { pickedFolder } from "../../folder/read";
 import { bytes, count, dateTime, time } from "../../format";
-import { uploadLink } from "../../shell/links";
+import { batchLink, uploadLink } from "../../shell/links";
 import { ProgressBar } from "../../ui/Bar";
 import { Button } from "../../ui/Button";
 import { pickFiles } from "../../ui/DropZone";
 import { Headline, type HeadlineProps } from "../../ui/Headline";
 import { Notice } from "../../ui/Notice";
 import { refusedCancel } from "../../upload/outbox";
-import type { Sender } from "../../upload/sender";
+import type { Run } from "../../upload/run";
 import { type Situation, troubleIn } from "../../upload/situation";
-import { hasReport, isRetryable, type Upload } from "../../upload/snapshot";
-import type { Draft, Uploader } from "../../upload/uploader";
-import { Following, Sending } from "./Progress";
+import { type Batch, hasEnded, hasReport, isRetryable, type Upload } from "../../upload/snapshot";
+import { type Draft, type Sequel, sequelTo, type Uploader } from "../../upload/uploader";
+import { Following, Sending, WholeFolder } from "./Progress";
 import { Result } from "./Result";
 import { Review } from "./Review";
-import { STATUSES } from "./wording";
+import { useBatch } from "./useBatch";
+import { explainSetback, folderStatus, STATUSES } from "./wording";
 
 interface CardProps {
   uploader: Uploader;
@@ -30,14 +31,17 @@ interface View extends HeadlineProps {
   body?: ComponentChildren;
 }
 
-export function chooseFolder(uploader: Uploader, retryOf?: string): void {
-  pickFiles({ webkitdirectory: true }, (files) => void uploader.choose(pickedFolder(files), retryOf));
+export function chooseFolder(uploader: Uploader, sequel?: Sequel): void {
+  pickFiles({ webkitdirectory: true }, (files) => void uploader.choose(pickedFolder(files), sequel));
 }
 
 /** The search's upload, from a chosen folder to its result. Its heading is read out whenever it changes. */
 export function UploadCard(props: CardProps) {
   const { uploader, situation } = props;
-  const { body, ...head } = viewOf(props);
+  const followed = useBatch(uploader.search, "upload" in situation ? situation.upload : undefined);
+  const running = situation.kind === "sending" ? situation.run.batch.value : undefined;
+  const batch = running && running.plan.uploads > 1 ? running : followed;
+  const { body, ...head } = viewOf(props, batch);
   const trouble = troubleIn(situation, uploader.trouble.value);
   const refused = refusedCancel.value;
   const tooLate = "upload" in situation && refused?.uploadId === situation.upload.id;
@@ -57,15 +61,18 @@ export function UploadCard(props: CardProps) {
       <Headline {...head} headingRef={heading} />
       {trouble && <Notice tone="bad">{trouble}</Notice>}
       {tooLate && <Notice tone="warn">It was not cancelled. {refused.reason}</Notice>}
-      {situation.kind === "following" && uploader.live.stale.value && (
-        <Notice tone="warn">The server can't be reached, so this may be out of date. Retrying.</Notice>
-      )}
-      {body}
+      {(situation.kind === "following" ||
+        batch === undefined ||
+        (situation.kind === "sending" && situation.run.waiting.value)) &&
+        uploader.live.stale.value && (
+          <Notice tone="warn">The server can't be reached, so this may be out of date. Retrying.</Notice>
+        )}
+      <WholeFolder.Provider value={batch}>{body}</WholeFolder.Provider>
     </section>
   );
 }
 
-function viewOf({ uploader, situation, canUpload, listVersion }: CardProps): View {
+function viewOf({ uploader, situation, canUpload, listVersion }: CardProps, batch: Batch | null | undefined): View {
   switch (situation.kind) {
     case "checking": {
       const body = <ProgressBar label="Checking files" done={situation.done} total={situation.total} />;
@@ -77,11 +84,17 @@ function viewOf({ uploader, situation, canUpload, listVersion }: CardProps): Vie
         tone: "info",
         icon: "folder",
         about: `${describe(situation.draft)} · no file has been sent`,
-        actions: <Button onClick={() => chooseFolder(uploader, situation.draft.retryOf)}>Choose again</Button>,
+        actions: (
+          <Button
+            onClick={() => chooseFolder(uploader, { retryOf: situation.draft.retryOf, policy: situation.draft.policy })}
+          >
+            Choose again
+          </Button>
+        ),
         body: <Review uploader={uploader} draft={situation.draft} listVersion={listVersion} />,
       };
     case "sending":
-      return sending(uploader, situation.draft, situation.sender);
+      return sending(uploader, situation.draft, situation.run);
     case "stopping":
       return {
         headline: situation.how === "cancel" ? "Cancelling" : "Upload interrupted",
@@ -89,31 +102,47 @@ function viewOf({ uploader, situation, canUpload, listVersion }: CardProps): Vie
         about: "This page has stopped sending. It will tell the server as soon as it can, even after a reload.",
       };
     case "following":
-      return following(uploader, situation.upload, canUpload);
+      return following(uploader, situation.upload, batch, canUpload);
     case "ended":
-      return ended(uploader, situation.upload, canUpload);
+      return ended(uploader, situation.upload, batch, canUpload);
   }
 }
 
-function sending(uploader: Uploader, draft: Draft, sender: Sender): View {
-  const setback = sender.setback.value;
+function sending(uploader: Uploader, draft: Draft, run: Run): View {
+  const sender = run.sender.value;
   const latest = uploader.live.latest.value;
+  const about = `${describe(draft)} · keep this tab open`;
+  if (run.waiting.value && latest) {
+    const upload = hasEnded(latest) ? ({ ...latest, status: "finalizing" } as const) : latest;
+    const actions = <Button onClick={() => uploader.cancel()}>Stop after this upload</Button>;
+    return { ...STATUSES[upload.status], about, actions, body: <Following upload={upload} /> };
+  }
+  const setback = (sender ?? run).setback.value;
   const lost = setback?.kind === "network" || setback?.kind === "stalled";
-  const working = sender.phase.value === "packing" ? "Packing the folder" : "Uploading";
+  const working = !sender || sender.phase.value === "packing" ? "Packing the folder" : "Uploading";
   return {
     headline: lost ? "Connection lost, retrying" : setback ? "Retrying" : working,
     tone: setback ? "warn" : "info",
-    about: `${describe(draft)} · keep this tab open`,
+    about,
     actions: <Button onClick={() => uploader.cancel()}>Cancel upload</Button>,
-    body: <Sending sender={sender} upload={latest ?? undefined} />,
+    body: (
+      <>
+        {sender ? <Sending sender={sender} /> : <ProgressBar label="Starting" />}
+        {setback && <Notice tone="warn">{explainSetback(setback, latest?.partRequestMaxSeconds ?? 0)}</Notice>}
+      </>
+    ),
   };
 }
 
-function following(uploader: Uploader, upload: Upload, canUpload: boolean): View {
+function following(uploader: Uploader, upload: Upload, batch: Batch | null | undefined, canUpload: boolean): View {
   const view = { ...STATUSES[upload.status], body: <Following upload={upload} /> };
   const started = `Started by ${upload.createdByName}, ${dateTime(upload.createdAt)}`;
   if (upload.status === "aborting") return { ...view, about: started };
-  if (upload.status !== "uploading") return { ...view, about: `${started} · it goes on if you close this page` };
+  if (upload.status !== "uploading") {
+    const more = batch && upload.batchStep !== batch.plan.uploads;
+    const rest = more ? "this page is not sending the rest of the folder" : "it goes on if you close this page";
+    return { ...view, about: `${started} · ${rest}` };
+  }
 
   const resumable = canUpload && upload.createdBy === uploader.userId;
   const deadline = upload.leaseExpiresAt ? ` by ${time(upload.leaseExpiresAt)}` : "";
@@ -135,31 +164,38 @@ function following(uploader: Uploader, upload: Upload, canUpload: boolean): View
   };
 }
 
-function ended(uploader: Uploader, upload: Upload, canUpload: boolean): View {
-  const retry = () => {
-    if (!uploader.retry(upload)) chooseFolder(uploader, upload.id);
+function ended(uploader: Uploader, upload: Upload, batch: Batch | null | undefined, canUpload: boolean): View {
+  // Only its batch can say whether a complete upload was the folder's last, or an infected one its first.
+  if (batch === undefined && (upload.status === "complete" || upload.status === "infected")) {
+    return { headline: "Fetching the result", tone: "info", body: <ProgressBar label="Fetching the result" /> };
+  }
+  const goOn = () => {
+    if (!uploader.goOn(upload)) chooseFolder(uploader, sequelTo(upload));
   };
+  const unfinished = batch?.status === "open" && upload.status === "complete";
+  const report = batch ? batchLink(uploader.search, batch.id) : uploadLink(uploader.search, upload.id);
+  const by = `${upload.createdByName} · ${dateTime(upload.completedAt ?? upload.createdAt)}`;
   return {
-    ...STATUSES[upload.status],
-    about: `${upload.createdByName} · ${dateTime(upload.completedAt ?? upload.createdAt)}`,
+    ...folderStatus(upload, batch),
+    about: unfinished ? `${by} · upload the same folder, and only the rest is sent` : by,
     actions: (
       <>
-        {hasReport(upload) && (
-          <a class="button plain" href={uploadLink(uploader.search, upload.id)}>
+        {(hasReport(upload) || Boolean(batch?.doneUploads)) && (
+          <a class="button plain" href={report}>
             View report
           </a>
         )}
-        {canUpload && isRetryable(upload) && (
-          <Button kind="primary" onClick={retry}>
-            Retry
+        {canUpload && (unfinished || isRetryable(upload)) && (
+          <Button kind="primary" onClick={goOn}>
+            {unfinished ? "Go on" : "Retry"}
           </Button>
         )}
       </>
     ),
-    body: <Result upload={upload} />,
+    body: <Result upload={upload} batch={batch} />,
   };
 }
 
-function describe({ name, accepted, payload }: Draft): string {
-  return [name, count(accepted.length, "PDF"), payload && bytes(payload.size)].filter(Boolean).join(" · ");
+function describe({ name, accepted, listing }: Draft): string {
+  return [name, count(accepted.length, "PDF"), listing && bytes(listing.size)].filter(Boolean).join(" · ");
 }

@@ -4,7 +4,7 @@ import type { Schemas } from "../../api/client";
 import { duration } from "../../format";
 import type { Tone } from "../../ui/Notice";
 import type { Setback } from "../../upload/sender";
-import type { Policy, Upload } from "../../upload/snapshot";
+import type { Batch, Policy, Upload } from "../../upload/snapshot";
 
 export type Outcome = Schemas["ReportRow"]["outcome"];
 
@@ -24,6 +24,15 @@ export const STATUSES: Record<Upload["status"], { label: string; headline: strin
   cancelled: { label: "Cancelled", headline: "Upload cancelled", tone: "neutral" },
 };
 
+/** The same for a folder of several uploads, from its latest. */
+export function folderStatus({ status }: Upload, batch: Batch | null | undefined): { headline: string; tone: Tone } {
+  if (batch?.status === "open" && status === "complete")
+    return { headline: "The folder is not finished", tone: "warn" };
+  if (batch?.doneUploads && status === "infected")
+    return { headline: "Malware found, the rest was not stored", tone: "bad" };
+  return STATUSES[status];
+}
+
 export const OUTCOMES: Record<Outcome, { label: string; about: string; tone: Tone }> = {
   copied: { label: "Copied", about: "Stored, and linked to a study.", tone: "good" },
   replaced: { label: "Replaced", about: "Took the place of a stored file, and linked to a study.", tone: "good" },
@@ -31,7 +40,11 @@ export const OUTCOMES: Record<Outcome, { label: string; about: string; tone: Ton
   unmatched: { label: "Unmatched", about: "Stored, but no study names the file.", tone: "warn" },
   invalid: { label: "Invalid", about: "Not stored: it is not a PDF that can be scanned and kept.", tone: "bad" },
   infected: { label: "Infected", about: "The scanner found malware in it.", tone: "bad" },
-  withheld: { label: "Withheld", about: "Not stored, because the upload failed or held malware.", tone: "neutral" },
+  withheld: {
+    label: "Withheld",
+    about: "Not stored: its upload failed, held malware, or is still to come.",
+    tone: "neutral",
+  },
   missing: { label: "Missing", about: "A study names this file, and no upload has brought it.", tone: "neutral" },
 };
 

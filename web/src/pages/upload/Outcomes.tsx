@@ -1,0 +1,53 @@
+import { useState } from "preact/hooks";
+import type { Schemas } from "../../api/client";
+import { usePages } from "../../api/query";
+import { Empty } from "../../ui/Empty";
+import { Badge } from "../../ui/Notice";
+import { type Column, PagedTable } from "../../ui/Table";
+import { Filter } from "../../ui/Tabs";
+import type { Upload } from "../../upload/snapshot";
+import { FILE_COLUMN, STUDY_COLUMN } from "./columns";
+import { type Outcome, OUTCOMES } from "./wording";
+
+const COLUMNS: Column<Schemas["ReportRow"]>[] = [
+  FILE_COLUMN,
+  {
+    heading: "Outcome",
+    width: "6.5rem",
+    cell: ({ outcome }) => <Badge tone={OUTCOMES[outcome].tone}>{OUTCOMES[outcome].label}</Badge>,
+  },
+  STUDY_COLUMN,
+];
+
+interface Props {
+  counts: Upload["counts"];
+  load: (query: { outcome?: Outcome; cursor?: string; limit: number }) => Promise<Schemas["PageReportRow"]>;
+}
+
+/** The rows of a report: an upload's, or a whole folder's. */
+export function Outcomes({ counts, load }: Props) {
+  const [outcome, setOutcome] = useState<Outcome>();
+  const rows = usePages((cursor) => load({ outcome, cursor, limit: 500 }), [outcome]);
+  const options = (Object.keys(OUTCOMES) as Outcome[])
+    .map((value) => ({ value, label: OUTCOMES[value].label, count: counts?.[value] ?? 0 }))
+    .filter(({ count }) => count > 0);
+  return (
+    <>
+      <div class="row">
+        <Filter
+          label="Outcome"
+          options={[{ value: undefined, label: "All" }, ...options]}
+          value={outcome}
+          onChange={setOutcome}
+        />
+        {outcome && <p class="grow hint">{OUTCOMES[outcome].about}</p>}
+      </div>
+      <PagedTable
+        label="Outcomes"
+        columns={COLUMNS}
+        pages={rows}
+        empty={<Empty icon="file" title="No file was reached" />}
+      />
+    </>
+  );
+}
