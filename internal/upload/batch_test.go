@@ -258,6 +258,28 @@ func TestABatchIsResumedOnlyWhileWhatItDidIsCurrent(t *testing.T) {
 	assert.NotEqual(t, fresh.ID, w.open(list).ID)
 }
 
+func TestWhatAFailedUploadWroteStaysWrittenInTheCombinedReport(t *testing.T) {
+	w := newWorld(t)
+	paths := []string{"a.pdf", "b.pdf", "c.pdf", "d.pdf"}
+	w.addStudies(paths...)
+	try := func(failure *wire.Failure, outcomes ...schema.Outcome) schema.Batch {
+		return w.step(w.open(listOf(1, paths...)), func(result *wire.Finalize) {
+			for i, outcome := range outcomes {
+				result.Files[i].Outcome = outcome
+			}
+			result.Failure, result.Files[3].SHA256 = failure, digest([]byte(outcomes[3]))
+		})
+	}
+	try(&wire.Failure{Code: wire.DiskFull}, "copied", "replaced", "withheld", "copied")
+	batch := try(&wire.Failure{Code: wire.ScannerUnavailable}, "withheld", "withheld", "withheld", "withheld")
+	assert.Equal(t, schema.Counts{Total: 4, Copied: 2, Replaced: 1, Withheld: 1, Missing: 4}, batch.Counts)
+
+	// By now d.pdf on disk is not what was written, so it is skipped for another file.
+	batch = try(nil, "skipped", "skipped", "copied", "skipped")
+	assert.Equal(t, []string{"a.pdf copied a.pdf", "b.pdf replaced b.pdf", "c.pdf copied c.pdf", "d.pdf skipped d.pdf"}, brief(w.combined(batch)))
+	assert.Equal(t, 3, batch.LastUpload.Counts.Skipped, "an upload's own report tells what that upload did")
+}
+
 func TestOnlyItsOwnSearchPolicyAndAgentReachABatch(t *testing.T) {
 	w := newWorld(t)
 	batch := w.open(listOf(1, "a.pdf"))

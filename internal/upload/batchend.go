@@ -60,7 +60,7 @@ func endStep(ctx context.Context, tx *db.Tx, row db.Upload, results []wire.File)
 	complete := *row.EndsAs == string(schema.UploadComplete)
 	for _, file := range nextStep(files).files {
 		result := byStoredPath[storedPath(file.Path)]
-		if result != nil {
+		if result != nil && !keepsItsWrite(file, result, complete) {
 			file.Result, file.ResultDetail = result.Outcome, result.Detail
 		}
 		switch {
@@ -82,6 +82,13 @@ func endStep(ctx context.Context, tx *db.Tx, row db.Upload, results []wire.File)
 		batch.Status = schema.BatchComplete
 	}
 	return &batchEnding{batch, files}, nil
+}
+
+// keepsItsWrite reports whether a failed try of this step wrote the file, and this
+// one only found it there or didn't get as far. To the batch it is then still written.
+func keepsItsWrite(file *batchFile, result *wire.File, complete bool) bool {
+	written := file.Result == schema.OutcomeCopied || file.Result == schema.OutcomeReplaced
+	return written && (result.Delivered() && result.SHA256 == file.SHA256 || result.Outcome == schema.OutcomeWithheld && !complete)
 }
 
 // expected lists the stored paths that later uploads may bring.
