@@ -280,6 +280,22 @@ func TestWhatAFailedUploadWroteStaysWrittenInTheCombinedReport(t *testing.T) {
 	assert.Equal(t, 3, batch.LastUpload.Counts.Skipped, "an upload's own report tells what that upload did")
 }
 
+func TestAnEarlierUploadsFileThatIsWithdrawnIsNotReportedAsStored(t *testing.T) {
+	w := newWorld(t)
+	w.addStudies("a.pdf", "b.pdf")
+	malware := digest([]byte("z.pdf"))
+	list := listOf(large, "a.pdf", "b.pdf", "z.pdf")
+	list.Files[0].SHA256 = malware
+	// Older signatures pass a.pdf, and the same bytes where b.pdf should go.
+	batch := w.step(w.open(list), func(result *wire.Finalize) {
+		result.Files[0].SHA256, result.Files[1].SHA256, result.Files[1].Outcome = malware, malware, schema.OutcomeSkipped
+	})
+	rows := w.combined(w.step(batch, turn(schema.OutcomeInfected, "z.pdf")))
+	require.Equal(t, []string{"a.pdf > ", "b.pdf > "}, w.links())
+	require.Equal(t, []string{"a.pdf infected", "b.pdf invalid", "z.pdf infected", "a.pdf missing a.pdf", "b.pdf missing b.pdf"}, brief(rows))
+	assert.Contains(t, rows[3].Detail, "its file is infected")
+}
+
 func TestOnlyItsOwnSearchPolicyAndAgentReachABatch(t *testing.T) {
 	w := newWorld(t)
 	batch := w.open(listOf(1, "a.pdf"))

@@ -91,6 +91,31 @@ func keepsItsWrite(file *batchFile, result *wire.File, complete bool) bool {
 	return written && (result.Delivered() && result.SHA256 == file.SHA256 || result.Outcome == schema.OutcomeWithheld && !complete)
 }
 
+// withdraw corrects the results of earlier uploads whose stored files this one has shown to be infected.
+func (e *batchEnding) withdraw(storedPaths []string, results []wire.File) {
+	if len(storedPaths) == 0 {
+		return
+	}
+	withdrawn, infected := map[string]bool{}, map[string]bool{}
+	for _, path := range storedPaths {
+		withdrawn[path] = true
+	}
+	for _, result := range results {
+		if result.Outcome == schema.OutcomeInfected {
+			infected[result.SHA256] = true
+		}
+	}
+	for i := range e.files {
+		switch file := &e.files[i]; {
+		case !file.Done || file.Result == schema.OutcomeInvalid || !withdrawn[storedPath(file.Path)]:
+		case infected[file.SHA256]:
+			file.Result, file.ResultDetail = schema.OutcomeInfected, "it has the bytes of another file that is infected, so it is no longer linked or served"
+		default:
+			file.Result, file.ResultDetail = schema.OutcomeInvalid, "the search already has a different file here, which is infected: upload again with replace-if-differs"
+		}
+	}
+}
+
 // expected lists the stored paths that later uploads may bring.
 func (e *batchEnding) expected() (paths []string) {
 	if e == nil {

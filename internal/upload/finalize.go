@@ -98,6 +98,7 @@ func prepare(ctx context.Context, tx *db.Tx, ref Ref) (end ending, err error) {
 		if end.batch, err = endStep(ctx, tx, end.row, files); err != nil {
 			return end, err
 		}
+		end.batch.withdraw(end.delivery.Withdrawn, files)
 	}
 	change := end.delivery.Change()
 	change.Expected = end.batch.expected()
