@@ -79,8 +79,10 @@ func batchFilesOf(listed []schema.BatchFile) ([]batchFile, error) {
 		}
 		if _, err := pathkey.Stored(file.Path); err != nil {
 			return nil, refuseListed(file.Path, "%s", err)
-		} else if pathkey.IsJunk(file.Path) || file.Path != wire.Cut(file.Path, wire.MaxPath) {
-			return nil, refuseListed(file.Path, "it is a system file, or its name can't be stored: leave it out")
+		} else if pathkey.IsJunk(file.Path) {
+			return nil, refuseListed(file.Path, "it is a system file: leave it out")
+		} else if len(file.Path) > wire.MaxPath {
+			return nil, refuseListed(file.Path, "as it is spelled, its path is over %d bytes: shorten it", wire.MaxPath)
 		}
 		files[i] = batchFile{Path: file.Path, SizeBytes: file.SizeBytes, SHA256: strings.ToLower(file.SHA256), Outcome: schema.OutcomeWithheld}
 		paths[i] = file.Path

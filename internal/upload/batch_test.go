@@ -296,6 +296,17 @@ func TestAnEarlierUploadsFileThatIsWithdrawnIsNotReportedAsStored(t *testing.T) 
 	assert.Contains(t, rows[3].Detail, "its file is infected")
 }
 
+func TestABatchTakesWhiteSpaceThatThePathRulesTrim(t *testing.T) {
+	w := newWorld(t)
+	w.addStudies("a.pdf")
+	const path = "\ta.pdf\n"
+	batch := w.open(listOf(1, path))
+	assert.Equal(t, []string{path}, batch.Next.Paths)
+	batch = w.step(batch, nil)
+	assert.Equal(t, []string{"\ufffda.pdf\ufffd copied a.pdf"}, brief(w.combined(batch)))
+	assert.Equal(t, 1, w.open(listOf(1, path)).Next.UnchangedFiles)
+}
+
 func TestOnlyItsOwnSearchPolicyAndAgentReachABatch(t *testing.T) {
 	w := newWorld(t)
 	batch := w.open(listOf(1, "a.pdf"))
@@ -331,6 +342,7 @@ func TestAListThatCouldNotBeDeliveredIsRefused(t *testing.T) {
 		"../a.pdf":       listOf(1, "../a.pdf"),
 		`\x00`:           listOf(1, "a\x00.pdf"),
 		"system file":    listOf(1, "._a.pdf"),
+		"1024 bytes":     listOf(1, strings.Repeat("\u200b", 340)+"a.pdf"),
 		`with "a.pdf"`:   listOf(1, "a.pdf", "A.pdf"),
 		`with "b.pdf"`:   listOf(1, "b.pdf", "b.pdf/c.pdf"),
 	} {

@@ -11,6 +11,7 @@ import (
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/paging"
 	"github.com/intake/intake/internal/pathkey"
+	"github.com/intake/intake/internal/wire"
 	"github.com/intake/intake/reports"
 )
 
@@ -24,7 +25,9 @@ func (s *Service) BatchOutcomes(ctx context.Context, scope access.Scope, id uuid
 		}
 		files, err := tx.ListBatchRows(ctx, db.ListBatchRowsParams{BatchID: id, Outcome: string(only), After: page.After(), Most: page.Most()})
 		for _, f := range files {
-			rows = append(rows, db.ReportRow{Seq: int64(f.Seq), Path: f.Path, NormalizedPath: pathkey.Key(f.Path), Outcome: f.Outcome, Studies: f.Studies, Detail: f.Detail})
+			rows = append(rows, db.ReportRow{
+				Seq: int64(f.Seq), Path: wire.Cut(f.Path, wire.MaxPath), NormalizedPath: pathkey.Key(f.Path), Outcome: f.Outcome, Studies: f.Studies, Detail: f.Detail,
+			})
 		}
 		if err != nil || batch.ReportedBy == nil || only != "" && only != schema.OutcomeMissing {
 			return rows, err
