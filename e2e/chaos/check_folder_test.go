@@ -38,13 +38,17 @@ type history struct {
 	doubtful map[string]bool     // perhaps written by one that admitted to an incomplete report
 }
 
+func newHistory() history {
+	return history{map[string][]string{}, map[string]bool{}, map[string]bool{}}
+}
+
 func (k *checker) checkSearch(s *search) {
 	ended := map[uuid.UUID]schema.Upload{}
 	for _, up := range all(k, k.api.Uploads(k.ctx, s.ref)) {
 		ended[up.ID] = up
 		k.endings[fmt.Sprint("uploads ", up.Status, " ", causeOf(up.FailureReason))]++
 	}
-	h, disk := history{map[string][]string{}, map[string]bool{}, map[string]bool{}}, map[string]string{}
+	h, disk := newHistory(), map[string]string{}
 	for _, up := range s.uploads {
 		end, listed := ended[up.last().ID]
 		delete(ended, end.ID)
@@ -96,7 +100,6 @@ func (k *checker) checkEnding(up *upload, end schema.Upload) {
 	}
 }
 
-// checkReport holds each row against what the upload did to the disk.
 func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h history) {
 	if end.Status.Aborted() {
 		k.expect(maps.Equal(up.before, up.after), reportsAreTrue, "upload %s is %s, but changed %s", end.ID, end.Status, s.dir)
@@ -105,6 +108,11 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 	rows := all(k, k.api.Outcomes(k.ctx, s.ref, end.ID, ""))
 	k.checkCounts(end, rows)
 	k.checkCSV(s, end, rows)
+	k.checkRows(s, up, end, rows, h)
+}
+
+// checkRows holds each row against what the upload did to the disk.
+func (k *checker) checkRows(s *search, up *upload, end schema.Upload, rows []schema.ReportRow, h history) {
 	reported, missing := map[string]schema.Outcome{}, 0
 	for _, row := range rows {
 		if row.Outcome == schema.OutcomeMissing {
@@ -115,7 +123,8 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 		k.expect(sent && reported[row.Path] == "", reportsAreTrue, "upload %s has a spare row for %s", end.ID, row.Path)
 		reported[row.Path] = row.Outcome
 	}
-	complete, admits := end.Status == schema.UploadComplete, end.FailureReason != nil && admission.MatchString(*end.FailureReason)
+	complete, failed := end.Status == schema.UploadComplete, end.Status == schema.UploadFailed
+	admits := end.FailureReason != nil && admission.MatchString(*end.FailureReason)
 	for path, f := range up.files {
 		if f.nature == clean && !up.files.holds(infected) {
 			h.clean[path] = append(h.clean[path], f.sha256)
@@ -131,7 +140,7 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 				delete(h.doubtful, path)
 			}
 		// A file that was not sent, as the search had it on record, is withheld if the disk has another.
-		case said == schema.OutcomeWithheld && (!complete || h.doubtful[path]), said == "" && end.Status == schema.UploadFailed:
+		case said == schema.OutcomeWithheld && (failed || f.nature == clean && (!complete || h.doubtful[path])), said == "" && failed:
 			if up.after[path] != up.before[path] {
 				h.doubtful[path] = true
 				k.expect(admits, reportsAreTrue, "upload %s (%s) wrote %s, but reports it as %q", end.ID, end.Status, path, said)
@@ -139,6 +148,10 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 		default:
 			k.expect(false, reportsAreTrue, "upload %s (%s, %s) reports %s as %q, not as %s", end.ID, end.Status, up.policy, path, said, outcome)
 		}
+	}
+	// After each upload, since a later one may replace the evidence.
+	for path, sha256 := range up.after {
+		k.expect(slices.Contains(h.clean[path], sha256), bytesAreRight, "after upload %s, %s/%s is no clean file of a clean upload", end.ID, s.dir, path)
 	}
 	for path, was := range up.before {
 		_, sent := up.files[path]
