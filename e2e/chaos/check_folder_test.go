@@ -49,6 +49,7 @@ func (k *checker) checkSearch(s *search) {
 		k.endings[fmt.Sprint("uploads ", up.Status, " ", causeOf(up.FailureReason))]++
 	}
 	h, disk := newHistory(), map[string]string{}
+	batches := map[uuid.UUID][]*upload{}
 	for _, up := range s.uploads {
 		end, listed := ended[up.last().ID]
 		delete(ended, end.ID)
@@ -62,7 +63,13 @@ func (k *checker) checkSearch(s *search) {
 		if up.signed != "" {
 			k.parts = append(k.parts, up.signed)
 		}
+		if end.BatchID != nil {
+			batches[*end.BatchID] = append(batches[*end.BatchID], up)
+		}
 		disk = up.after
+	}
+	for id, tries := range batches {
+		k.checkBatch(s, id, tries)
 	}
 	for _, unheard := range ended {
 		k.expect(unheard.Status == schema.UploadAbandoned, reportsAreTrue, "upload %s is %s, though nobody sent all of it", unheard.ID, unheard.Status)
@@ -106,7 +113,7 @@ func (k *checker) checkReport(s *search, up *upload, end schema.Upload, h histor
 		return
 	}
 	rows := all(k, k.api.Outcomes(k.ctx, s.ref, end.ID, ""))
-	k.checkCounts(end, rows)
+	k.checkCounts(end.ID, end.Counts, rows)
 	k.checkCSV(s, end, rows)
 	k.checkRows(s, up, end, rows, h)
 }
@@ -123,6 +130,7 @@ func (k *checker) checkRows(s *search, up *upload, end schema.Upload, rows []sch
 		k.expect(sent && reported[row.Path] == "", reportsAreTrue, "upload %s has a spare row for %s", end.ID, row.Path)
 		reported[row.Path] = row.Outcome
 	}
+	up.reported = reported
 	complete, failed := end.Status == schema.UploadComplete, end.Status == schema.UploadFailed
 	admits := end.FailureReason != nil && admission.MatchString(*end.FailureReason)
 	for path, f := range up.files {
@@ -176,7 +184,7 @@ func (up *upload) due(path string) (schema.Outcome, string) {
 	return schema.OutcomeReplaced, f.sha256
 }
 
-func (k *checker) checkCounts(end schema.Upload, rows []schema.ReportRow) {
+func (k *checker) checkCounts(of uuid.UUID, counts *schema.Counts, rows []schema.ReportRow) {
 	n := map[schema.Outcome]int{}
 	for _, row := range rows {
 		n[row.Outcome]++
@@ -185,7 +193,7 @@ func (k *checker) checkCounts(end schema.Upload, rows []schema.ReportRow) {
 		Total: len(rows) - n["missing"], Copied: n["copied"], Skipped: n["skipped"], Replaced: n["replaced"], Unmatched: n["unmatched"],
 		Invalid: n["invalid"], Infected: n["infected"], Withheld: n["withheld"], Missing: n["missing"],
 	}
-	k.expect(end.Counts != nil && *end.Counts == counted, reportsAreTrue, "upload %s has the counts %+v, and its rows come to %+v", end.ID, end.Counts, counted)
+	k.expect(counts != nil && *counts == counted, reportsAreTrue, "the report of %s has the counts %+v, and its rows come to %+v", of, counts, counted)
 }
 
 func (k *checker) checkCSV(s *search, end schema.Upload, rows []schema.ReportRow) {

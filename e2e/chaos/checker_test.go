@@ -5,6 +5,7 @@ package chaos
 import (
 	"testing"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/intake/intake/api/schema"
@@ -47,6 +48,28 @@ func TestTheCheckerExcusesNothingOfAnInfectedFolder(t *testing.T) {
 		}
 		var k checker
 		k.checkRows(&search{}, &upload{files: folder{"good": good, "bad": bad}, after: c.after}, c.end, rows, newHistory())
+		assert.Equal(t, c.breaks, k.broken(), name)
+	}
+}
+
+func TestTheCheckerHoldsABatchToWhatItsUploadsDid(t *testing.T) {
+	files := folder{"a": {}, "b": {}}
+	tries := []*upload{
+		{files: files, reported: map[string]schema.Outcome{"a": "replaced", "b": "withheld"}},
+		{files: files}, // aborted
+		{files: files, reported: map[string]schema.Outcome{"a": "skipped", "b": "copied"}},
+	}
+	for name, c := range map[string]struct {
+		outcomes map[string]schema.Outcome
+		breaks   []guarantee
+	}{
+		"nothing is wrong":   {map[string]schema.Outcome{"a": "replaced", "b": "copied"}, nil},
+		"a write is skipped": {map[string]schema.Outcome{"a": "skipped", "b": "copied"}, []guarantee{reportsAreTrue}},
+		"a row is stale":     {map[string]schema.Outcome{"a": "replaced", "b": "withheld"}, []guarantee{reportsAreTrue}},
+		"a row is lacking":   {map[string]schema.Outcome{"a": "replaced"}, []guarantee{reportsAreTrue}},
+	} {
+		var k checker
+		k.checkCombined(uuid.Nil, tries, reportOf(c.outcomes))
 		assert.Equal(t, c.breaks, k.broken(), name)
 	}
 }

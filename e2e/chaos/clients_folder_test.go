@@ -51,6 +51,8 @@ type upload struct {
 	cancelAsked bool
 	// The search's folder, before the upload began and once it had ended.
 	before, after map[string]string
+	// reported is its report by path, once the checker has read that.
+	reported map[string]schema.Outcome
 }
 
 func (up *upload) last() schema.Upload { return up.seen[len(up.seen)-1] }
