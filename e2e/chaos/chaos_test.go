@@ -31,16 +31,20 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 
 func TestChaos(t *testing.T) {
 	binary, points := build(t, "intake", "-tags", "crashpoints"), crashPoints(t)
+	var everyFault schedule
 	for seed := *firstSeed; seed < *firstSeed+*storms; seed++ {
 		t.Run(fmt.Sprint("storm-", seed), func(t *testing.T) {
 			r := run{binary: binary, seed: seed, length: *length, schedule: plan(seed, *length, kinds, points)}
 			r.mustHold(t)
 			assert.Positive(t, r.schedule.injected())
+			everyFault = append(everyFault, r.schedule...)
 		})
 	}
 	if !*full {
 		return
 	}
+	t.Logf("in all the storms, %d faults took effect:\n%s", everyFault.injected(), everyFault.tally())
+	assert.Empty(t, everyFault.idle(), "these never took effect: the storms are too short, or the faults have lost their aim")
 	t.Run("every-crash-point", func(t *testing.T) {
 		r := run{binary: binary, seed: *firstSeed, length: 10 * time.Minute, schedule: atEvery(points), endsEarly: true}
 		r.mustHold(t)
@@ -71,12 +75,19 @@ func (r run) mustHold(t *testing.T) {
 			t.Logf("seed %d, length %s, schedule:\n%s", r.seed, r.length, r.schedule)
 		}
 	})
-	for _, v := range r.violations(t) {
+	k := r.checked(t)
+	for _, v := range k.violations {
 		t.Error(v)
+	}
+	// A deployment that ended every submission with an excuse would break no guarantee.
+	assert.Positive(t, k.endings[linksFollowed], "no folder got through")
+	if r.length >= time.Minute { // the other doors have few clients
+		assert.Positive(t, k.endings[documentsDownloaded], "no document got through")
+		assert.Positive(t, k.endings[bagsOpened], "no transfer got through")
 	}
 }
 
-func (r run) violations(t *testing.T) []violation {
+func (r run) checked(t *testing.T) *checker {
 	dir, err := os.MkdirTemp("", "intake-chaos-")
 	require.NoError(t, err)
 	t.Cleanup(func() {
@@ -104,5 +115,5 @@ func (r run) violations(t *testing.T) []violation {
 	k.check(r.hasty)
 	t.Logf("%d faults took effect:\n%s", r.schedule.injected(), r.schedule.tally())
 	t.Logf("checked, %s after the last fault:\n%s", time.Since(mended).Round(time.Second), k.endings)
-	return k.violations
+	return k
 }

@@ -68,6 +68,7 @@ func (k *checker) checkDocument(sent *document, end schema.Document) {
 		return
 	}
 	if k.expect(err == nil, nothingIsLost, "document %s can't be downloaded: %v", end.ID, err) {
+		k.endings[documentsDownloaded]++
 		k.expect(served == sent.sha256, bytesAreRight, "document %s gives other bytes", end.ID)
 	}
 	found := all(k, k.api.SearchDocuments(k.ctx, end.ProjectID, end.Filename)) // its text holds its name

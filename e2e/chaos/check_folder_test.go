@@ -223,7 +223,7 @@ func (k *checker) checkLinks(s *search, h history) {
 			k.expect(!h.linked[path], nothingIsLost, "%s/%s was delivered, but its study has no link", s.dir, path)
 			continue
 		}
-		k.endings["links followed"]++
+		k.endings[linksFollowed]++
 		k.expect(h.linked[path], bytesAreRight, "%s was delivered by no upload that completed", study.PDFURL)
 		served, err := answer(k, func() ([]byte, error) {
 			_, body, err := k.request(k.ctx, http.MethodGet, study.PDFURL, k.signedIn(), nil, 0)

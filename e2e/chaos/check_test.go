@@ -28,6 +28,13 @@ const (
 	nothingIsLeft  guarantee = "nothing is left"
 )
 
+// The endings in which the checker had bytes to compare.
+const (
+	linksFollowed       = "links followed"
+	documentsDownloaded = "documents downloaded"
+	bagsOpened          = "bags opened"
+)
+
 type violation struct {
 	of   guarantee
 	what string

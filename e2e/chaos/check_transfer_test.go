@@ -76,6 +76,7 @@ func (k *checker) checkDecision(sent *transfer, end schema.Transfer) {
 }
 
 func (k *checker) checkBag(sent *transfer, end schema.Transfer) {
+	k.endings[bagsOpened]++
 	k.expect(!sent.files.holds(infected) && !sent.files.holds(unscannable), bytesAreRight, "transfer %s is complete, but was not clean", end.ID)
 	k.expect(maps.Equal(onDisk(filepath.Join(end.Path, "data/objects")), sent.files.hashes()), nothingIsLost, "the bag %s doesn't hold what was sent", end.Path)
 

@@ -66,7 +66,7 @@ func (r removal) mustBeCaught(t *testing.T, name string) {
 		require.Less(t, seed-*firstSeed, uint64(tries), "the checker saw nothing against %q", r.breaks)
 		t.Run(fmt.Sprint("storm-", seed), func(t *testing.T) {
 			broken := run{binary: binary, seed: seed, length: length, schedule: plan(seed, length, r.faults, nil), hasty: true}
-			for _, v := range broken.violations(t) {
+			for _, v := range broken.checked(t).violations {
 				t.Log(v)
 				caught = caught || v.of == r.breaks && strings.Contains(v.what, r.saying)
 			}

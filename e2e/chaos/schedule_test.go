@@ -6,12 +6,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // kind is a kind of fault.
@@ -168,4 +172,26 @@ func (s schedule) injected() (faults int) {
 		faults += n
 	}
 	return faults
+}
+
+// idle lists the kinds that never took effect, and likewise each reply to drop,
+// since those are told by bytes that the product may change.
+func (s schedule) idle() (names []string) {
+	tookEffect := map[string]bool{}
+	for _, f := range s {
+		name := f.kind.name
+		if _, reply := replies[f.target]; reply {
+			name += ": " + f.target
+		}
+		tookEffect[name] = tookEffect[name] || f.tookEffect
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tookEffect)), func(name string) bool { return tookEffect[name] })
+}
+
+func TestAFaultThatNeverTakesEffectIsNamed(t *testing.T) {
+	s := plan(1, time.Minute, kinds, []string{"a point"})
+	for _, f := range s {
+		f.tookEffect = f.kind.name != "remove the sentinel" && f.target != "finalize" && f.target != "serve-1"
+	}
+	assert.Equal(t, []string{"drop a reply: finalize", "remove the sentinel"}, s.idle())
 }
