@@ -160,8 +160,10 @@ func (q *Queries) HoldBatch(ctx context.Context, arg HoldBatchParams) (UploadBat
 const holdResumableBatch = `-- name: HoldResumableBatch :one
 SELECT b.id, b.org_id, b.search_id, b.conflict_policy, b.digest, b.status, b.done_uploads, b.reported_by, b.missing, b.created_by, b.created_at, b.advanced_at FROM upload_batches b
 WHERE b.search_id = $1 AND b.created_by = current_actor_id() AND b.conflict_policy = $2 AND b.digest = $3
-  AND b.status = 'open' AND b.advanced_at > now() - $4::interval
-  AND NOT EXISTS (SELECT FROM uploads u WHERE u.search_id = b.search_id AND u.created_at > b.created_at AND u.batch_id IS DISTINCT FROM b.id)
+  AND b.status = 'open'
+  AND (EXISTS (SELECT FROM uploads u WHERE u.batch_id = b.id AND u.completed_at IS NULL)
+    OR b.advanced_at > now() - $4::interval
+    AND NOT EXISTS (SELECT FROM uploads u WHERE u.search_id = b.search_id AND u.created_at > b.created_at AND u.batch_id IS DISTINCT FROM b.id))
 ORDER BY b.created_at DESC LIMIT 1
 FOR SHARE OF b
 `
@@ -174,6 +176,7 @@ type HoldResumableBatchParams struct {
 }
 
 // What a batch has done goes stale with time, and with any other upload to its search.
+// But while one of its uploads is live, no other batch could begin.
 func (q *Queries) HoldResumableBatch(ctx context.Context, arg HoldResumableBatchParams) (UploadBatch, error) {
 	row := q.db.QueryRow(ctx, holdResumableBatch,
 		arg.SearchID,

@@ -9,10 +9,13 @@ SELECT * FROM upload_batches WHERE id = @id AND search_id = @search_id FOR SHARE
 
 -- name: HoldResumableBatch :one
 -- What a batch has done goes stale with time, and with any other upload to its search.
+-- But while one of its uploads is live, no other batch could begin.
 SELECT b.* FROM upload_batches b
 WHERE b.search_id = @search_id AND b.created_by = current_actor_id() AND b.conflict_policy = @conflict_policy AND b.digest = @digest
-  AND b.status = 'open' AND b.advanced_at > now() - @patience::interval
-  AND NOT EXISTS (SELECT FROM uploads u WHERE u.search_id = b.search_id AND u.created_at > b.created_at AND u.batch_id IS DISTINCT FROM b.id)
+  AND b.status = 'open'
+  AND (EXISTS (SELECT FROM uploads u WHERE u.batch_id = b.id AND u.completed_at IS NULL)
+    OR b.advanced_at > now() - @patience::interval
+    AND NOT EXISTS (SELECT FROM uploads u WHERE u.search_id = b.search_id AND u.created_at > b.created_at AND u.batch_id IS DISTINCT FROM b.id))
 ORDER BY b.created_at DESC LIMIT 1
 FOR SHARE OF b;
 

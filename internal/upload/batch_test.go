@@ -307,6 +307,17 @@ func TestABatchTakesWhiteSpaceThatThePathRulesTrim(t *testing.T) {
 	assert.Equal(t, 1, w.open(listOf(1, path)).Next.UnchangedFiles)
 }
 
+func TestABatchWithALiveUploadIsResumedHoweverStale(t *testing.T) {
+	w := newWorld(t)
+	list := listOf(large, "a.pdf", "b.pdf", "c.pdf")
+	batch := w.step(w.open(list), nil)
+	w.finalize(w.finalizing(nil, file("between two steps.pdf", schema.OutcomeCopied)))
+	live := w.ok(w.Initiate(t.Context(), w.scope, stepOf(batch)))
+	assert.Equal(t, live.ID, w.open(list).LastUpload.ID)
+	w.database.Exec(t, `UPDATE upload_batches SET advanced_at = now() - interval '25 hours'`)
+	assert.Equal(t, live.ID, w.open(list).LastUpload.ID)
+}
+
 func TestOnlyItsOwnSearchPolicyAndAgentReachABatch(t *testing.T) {
 	w := newWorld(t)
 	batch := w.open(listOf(1, "a.pdf"))
