@@ -16,7 +16,7 @@ export class Payload {
   constructor(entries: Entry[]) {
     this.size = packedSize(entries);
     this.packed = this.jobs.run({ entries }, (bytes) => (this.hashedBytes.value = bytes));
-    this.packed.catch(() => undefined); // whoever sends it reports the failure
+    this.packed.catch(() => (this.broken = true)); // whoever sends it reports the failure
   }
 
   /** Reads a part from disk and hashes it. The browser refuses to read a file that has changed since it was chosen. */

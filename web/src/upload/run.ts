@@ -41,6 +41,11 @@ export class Run {
     return this.waiting.peek() ? undefined : this.sender.peek()?.uploadId;
   }
 
+  /** Whether any of the folder's files may have reached the server. */
+  get begun(): boolean {
+    return this.unfinishedId !== undefined || this.waiting.peek() || Boolean(this.batch.peek()?.doneUploads);
+  }
+
   /** Resolves when there is nothing more to send, whoever decided so. Rejects if this page can't go on. */
   async run(): Promise<void> {
     const stopWatching = liveOf(this.order.search).watch();

@@ -7,6 +7,7 @@ import { Listing } from "../pack/listing";
 import { warnOnLeaving } from "./leaving";
 import { type Live, liveOf } from "./live";
 import { queueAbort } from "./outbox";
+import { GaveUp } from "./retry";
 import { Run } from "./run";
 import { isRetryable, type Policy, type Upload } from "./snapshot";
 
@@ -30,7 +31,7 @@ export type Step =
   | { kind: "idle" }
   | { kind: "checking"; done: number; total: number }
   | { kind: "review"; draft: Draft }
-  | { kind: "sending"; draft: Draft; run: Run };
+  | { kind: "sending"; draft: Draft; run: Run; before: Step };
 
 export interface Trouble {
   reason: string;
@@ -87,7 +88,9 @@ export class Uploader {
     const { listing, retryOf } = draft;
     if (!listing) return;
     const run = new Run({ search: this.search, userId: this.userId, listing, policy, retryOf });
-    const step = { kind: "sending", draft, run } as const;
+    const reviewed = this.step.peek().kind === "review";
+    const before: Step = reviewed ? { kind: "review", draft: { ...draft, policy } } : { kind: "idle" };
+    const step = { kind: "sending", draft, run, before } as const;
     this.trouble.value = undefined;
     this.step.value = this.lastSent = step;
     const stopWarning = warnOnLeaving();
@@ -95,10 +98,9 @@ export class Uploader {
     try {
       await run.run();
     } catch (error) {
-      const uploadId = run.unfinishedId;
-      this.trouble.value = { reason: messageOf(error), uploadId };
-      if (uploadId) this.abort("abandon", uploadId);
-      else if (!run.batch.peek()?.doneUploads) next = { kind: "review", draft: { ...draft, policy } };
+      this.trouble.value = troubleOf(run, error);
+      if (run.unfinishedId) this.abort("abandon", run.unfinishedId);
+      if (!run.begun) next = before;
     }
     stopWarning();
     if (this.step.peek() === step) this.step.value = next;
@@ -110,10 +112,8 @@ export class Uploader {
     const uploadId = step.kind === "sending" ? step.run.unfinishedId : this.live.latest.peek()?.id;
     if (uploadId) this.abort("cancel", uploadId);
     if (step.kind !== "sending") return;
-    const { run, draft } = step;
-    run.stop();
-    const begun = uploadId !== undefined || run.waiting.peek() || Boolean(run.batch.peek()?.doneUploads);
-    this.step.value = begun ? { kind: "idle" } : { kind: "review", draft };
+    step.run.stop();
+    this.step.value = step.run.begun ? { kind: "idle" } : step.before;
   }
 
   /** Goes on with the folder of an ended upload. It gives false if this page doesn't hold its files. */
@@ -128,6 +128,14 @@ export class Uploader {
   private abort(how: "abandon" | "cancel", uploadId: string): void {
     queueAbort({ how, uploadId, search: this.search, userId: this.userId });
   }
+}
+
+function troubleOf(run: Run, error: unknown): Trouble | undefined {
+  // Between uploads nothing is lost, and there may be nothing left to send. The server's word on the folder will tell.
+  if (run.waiting.peek() && error instanceof GaveUp) return undefined;
+  const [reason, uploadId] = [messageOf(error), run.unfinishedId];
+  // The card may go on to show someone else's upload, whose result says nothing of this folder.
+  return { reason: run.begun && !uploadId ? `The rest of your folder was not sent. ${reason}` : reason, uploadId };
 }
 
 function obstacleTo({ accepted }: Checked): string | undefined {

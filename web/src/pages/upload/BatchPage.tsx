@@ -9,9 +9,10 @@ import { LoadedPage } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
 import { liveOf } from "../../upload/live";
 import { BATCHES, UploadRoutes } from "../../upload/routes";
-import { type Batch, hasEnded } from "../../upload/snapshot";
+import { type Batch, hasEnded, type Upload } from "../../upload/snapshot";
 import { trailTo, useSearch } from "../search/useSearch";
 import { Outcomes } from "./Outcomes";
+import { Following } from "./Progress";
 import { Result } from "./Result";
 import { folderStatus, POLICIES } from "./wording";
 
@@ -34,7 +35,7 @@ export function BatchPage({ path, b }: { path: SearchPath; b: string }) {
                 <DownloadLink href={searchUrl(path, `bulkPdfUpload/batches/${b}/report`)}>Download CSV</DownloadLink>
               }
             >
-              <Summary batch={batch} />
+              <Summary batch={batch} latest={latest} />
               <Outcomes
                 key={JSON.stringify(batch.counts)}
                 counts={batch.counts}
@@ -48,9 +49,10 @@ export function BatchPage({ path, b }: { path: SearchPath; b: string }) {
   );
 }
 
-function Summary({ batch }: { batch: Batch }) {
+function Summary({ batch, latest }: { batch: Batch; latest: Upload | null | undefined }) {
   const { lastUpload, plan } = batch;
-  const ended = lastUpload && hasEnded(lastUpload) ? lastUpload : undefined;
+  // An ending is shown only with the batch that knows of it.
+  const upload = latest && latest.id === lastUpload?.id && !hasEnded(latest) ? latest : lastUpload;
   const facts = {
     "Uploaded by": lastUpload?.createdByName,
     Uploads: `${batch.doneUploads} of ${plan.uploads} complete`,
@@ -60,8 +62,8 @@ function Summary({ batch }: { batch: Batch }) {
   };
   return (
     <section class="card stack">
-      <h2 aria-live="polite">{ended ? folderStatus(ended, batch).headline : "The folder is still on its way"}</h2>
-      {ended && <Result upload={ended} batch={batch} />}
+      <h2 aria-live="polite">{upload ? folderStatus(upload, batch).headline : "No upload has begun"}</h2>
+      {upload && (hasEnded(upload) ? <Result upload={upload} batch={batch} /> : <Following upload={upload} />)}
       <FactList facts={facts} />
     </section>
   );

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { api, call, type Schemas } from "../../api/client";
 import { useQuery } from "../../api/query";
 import type { Offender } from "../../folder/check";
-import { count } from "../../format";
+import { count, time } from "../../format";
 import { Button } from "../../ui/Button";
 import { Choices } from "../../ui/Form";
 import { Loaded } from "../../ui/Loaded";
@@ -39,6 +39,7 @@ export function Review({ uploader, draft, listVersion }: { uploader: Uploader; d
   const latest = uploader.live.latest.value;
   const unfinished = latest?.status === "uploading" && latest.createdBy === uploader.userId ? latest : undefined;
   const busy = Boolean(latest && !hasEnded(latest) && !unfinished);
+  const freeAt = latest?.status === "aborting" ? latest.cleanupNotBefore : undefined;
   const [chosen, setChosen] = useState<Policy>(draft.policy ?? "skip-existing");
   const policy = unfinished?.conflictPolicy ?? chosen;
   const [leaveOut, setLeaveOut] = useState(false);
@@ -93,7 +94,11 @@ export function Review({ uploader, draft, listVersion }: { uploader: Uploader; d
         preview.error === undefined && <Loaded query={planning}>{(plan) => plan && <Plan plan={plan} />}</Loaded>
       )}
       {busy && (
-        <Notice tone="warn">This search is busy with another upload. Yours can start when that has ended.</Notice>
+        <Notice tone="warn">
+          {freeAt
+            ? `The server is cleaning up after a stopped upload. Yours can start shortly after ${time(freeAt)}.`
+            : "This search is busy with another upload. Yours can start when that has ended."}
+        </Notice>
       )}
       <div class="actions end">
         {listing && offenders.length > 0 && !leaveOut && (

@@ -112,22 +112,25 @@ function sending(uploader: Uploader, draft: Draft, run: Run): View {
   const sender = run.sender.value;
   const latest = uploader.live.latest.value;
   const about = `${describe(draft)} · keep this tab open`;
-  if (run.waiting.value && latest) {
+  const waiting = run.waiting.value;
+  const setback = (sender && !waiting ? sender : run).setback.value;
+  const actions = (
+    <Button onClick={() => uploader.cancel()}>{waiting ? "Stop after this upload" : "Cancel upload"}</Button>
+  );
+  if (waiting && latest && !setback) {
     const upload = hasEnded(latest) ? ({ ...latest, status: "finalizing" } as const) : latest;
-    const actions = <Button onClick={() => uploader.cancel()}>Stop after this upload</Button>;
     return { ...STATUSES[upload.status], about, actions, body: <Following upload={upload} /> };
   }
-  const setback = (sender ?? run).setback.value;
   const lost = setback?.kind === "network" || setback?.kind === "stalled";
   const working = !sender || sender.phase.value === "packing" ? "Packing the folder" : "Uploading";
   return {
     headline: lost ? "Connection lost, retrying" : setback ? "Retrying" : working,
     tone: setback ? "warn" : "info",
     about,
-    actions: <Button onClick={() => uploader.cancel()}>Cancel upload</Button>,
+    actions,
     body: (
       <>
-        {sender ? <Sending sender={sender} /> : <ProgressBar label="Starting" />}
+        {!waiting && (sender ? <Sending sender={sender} /> : <ProgressBar label="Starting" />)}
         {setback && <Notice tone="warn">{explainSetback(setback, latest?.partRequestMaxSeconds ?? 0)}</Notice>}
       </>
     ),
