@@ -148,6 +148,17 @@ test("a lost request or a lost answer gives one document each, and Stop leaves t
   expect((await onServer()).filter(({ usable }) => usable)).toHaveLength(4);
 });
 
+test("a file that is being handed over when Stop is pressed is shown as added, as it is", async ({ page, account }) => {
+  const { headline, zone, onServer } = await openMatter(page, account);
+  const handOver = await hold(page, /\/upload-complete$/);
+  await drop(zone, writeFile("a.txt", "one"));
+  await handOver.reached();
+  await button(page, "Stop").click();
+  handOver.open();
+  await expect(headline).toHaveText("1 file added");
+  expect(await onServer()).toMatchObject([{ usable: true }]);
+});
+
 test("a reader can find and download documents, but neither add nor review one", async ({ page, context, account }) => {
   const { id, headline, zone } = await openMatter(page, account);
   await drop(zone, writeFile("a.txt", "one"), writeFile("locked.zip", lockedZip()));

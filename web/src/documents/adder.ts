@@ -57,6 +57,7 @@ export class Adder {
 
   /** Takes in news of a document from elsewhere, such as its review. */
   hear(document: Document): void {
+    if (document.status === "pending") return; // older than the hand-over's answer, though it may arrive later
     const addition = this.additions.peek().find((known) => known.document?.id === document.id);
     if (addition && addition.document?.status !== document.status) this.record(addition, document);
   }

@@ -25,13 +25,13 @@ export async function sendDocument(p: string, file: File, watching: Watching): P
   const attempt = async () => {
     if (signed) {
       // The bytes may be there though the answer was lost, and the store takes them only once.
-      const handed = await handOver(p, signed.id, stop).catch(unlessMissing);
+      const handed = await handOver(p, signed.id).catch(unlessMissing);
       if (handed) return handed;
     }
     await assertReadable(file);
     if (!signed || Date.now() >= signed.expiresAt) signed = await announce(p, file, stop);
     await putBlob({ ...signed, body: file, patienceMs: PATIENCE_MS, stop, onProgress });
-    return handOver(p, signed.id, stop);
+    return handOver(p, signed.id);
   };
   const shouldRetry = (error: unknown) => {
     const passing = error instanceof PartFault || isTransient(error);
@@ -50,8 +50,9 @@ async function announce(p: string, { name, size }: File, stop: AbortSignal) {
   return { id: document.id, url, headers: requiredHeaders, expiresAt: localExpiry(expiresAt, askedAt, response) };
 }
 
-function handOver(p: string, id: string, stop: AbortSignal): Promise<Document> {
-  return call(api.POST(`${DOCUMENTS}/{id}/upload-complete`, { params: { path: { p, id } }, signal: promptly(stop) }));
+// A stop doesn't cut this off: the server may add the document, for good, and only the answer says so.
+function handOver(p: string, id: string): Promise<Document> {
+  return call(api.POST(`${DOCUMENTS}/{id}/upload-complete`, { params: { path: { p, id } }, signal: promptly() }));
 }
 
 function unlessMissing(error: unknown): undefined {
