@@ -1,6 +1,8 @@
 // A legal team's evidence, from a drop to its custody record.
 
 import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import type { Schemas } from "../src/api/client";
 import {
@@ -157,6 +159,42 @@ test("a file that is being handed over when Stop is pressed is shown as added, a
   handOver.open();
   await expect(headline).toHaveText("1 file added");
   expect(await onServer()).toMatchObject([{ usable: true }]);
+});
+
+test("a document whose stored bytes were altered is withheld until they are found restored", async ({
+  page,
+  stack,
+  account,
+}) => {
+  const { id, zone, onServer } = await openMatter(page, account);
+  await drop(zone, writeFile("deed.txt", "the deed"));
+  await expect.poll(onServer).toMatchObject([{ status: "indexed" }]);
+  const document = (await onServer())[0]?.id ?? "";
+  const objects = join(stack.data, "s3/objects");
+  const keys = readdirSync(objects, { recursive: true, encoding: "utf8" });
+  const stored = join(objects, keys.find((key) => key.endsWith(`${document}/raw/deed.txt`)) ?? "");
+  const original = readFileSync(stored);
+  writeFileSync(stored, "the lies");
+  const read = account.send("GET", `/api/projects/${id}/documents/${document}/download`);
+  await expect(read).rejects.toThrow("document-altered");
+
+  await page.reload();
+  await expect(row(page, "deed.txt")).toContainText(/found to be altered.*Withheld/);
+  await expect(page.getByRole("link", { name: /^Download/ })).toHaveCount(0);
+  await page.getByRole("link", { name: "deed.txt" }).click();
+  const status = page.getByRole("region", { name: "Status" });
+  await expect(status.getByRole("heading")).toHaveText("Withheld");
+  await expect(status.locator("a, button")).toHaveText(["Check again"]);
+  await button(page, "Check again").click();
+  await expect(page.getByText("It is still withheld")).toBeVisible();
+  await inspect(page, "document-withheld");
+
+  writeFileSync(stored, original);
+  await button(page, "Check again").click();
+  await expect(status.getByRole("heading")).toHaveText("Scanned clean");
+  await expect(rows(page, "Custody record").last()).toContainText("Stored file found restored");
+  expect((await onServer())[0]).not.toHaveProperty("alteredAt");
+  expect((await download(status.getByRole("link", { name: "Download" }))).content).toEqual(original);
 });
 
 test("a reader can find and download documents, but neither add nor review one", async ({ page, context, account }) => {

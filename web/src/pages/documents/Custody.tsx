@@ -42,7 +42,7 @@ export function Custody({ document }: { document: Document }) {
       (await call(
         api.GET(`${DOCUMENTS}/{id}/custody`, { params: { path, query: { cursor } }, signal: promptly() }),
       )) as Schemas["PageEvent"],
-    [document.status, document.scan?.at],
+    [document.status, document.scan?.at, document.alteredAt],
   );
   usePolling(events, false);
   return (

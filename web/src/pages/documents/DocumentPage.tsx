@@ -1,20 +1,21 @@
-import { api, call, promptly } from "../../api/client";
+import { api, call, promptly, Refusal } from "../../api/client";
 import { usePolling, useQuery } from "../../api/query";
 import { type Document, DOCUMENTS } from "../../documents/send";
 import { bytes, dateTime, number } from "../../format";
 import { documentsLink } from "../../shell/links";
-import { Button, DownloadLink } from "../../ui/Button";
+import { ActionButton, Button, DownloadLink } from "../../ui/Button";
 import { useDialog } from "../../ui/Dialog";
 import { FactList } from "../../ui/FactList";
 import { Headline } from "../../ui/Headline";
 import { LoadedPage } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
+import { toast } from "../../ui/toast";
 import { useProject } from "../project/ProjectFrame";
 import { isAdmin } from "../roles";
 import { trailTo } from "../search/useSearch";
 import { Custody } from "./Custody";
 import { CopyDialog, ReviewDialog } from "./dialogs";
-import { DocumentLink, documentUrl, isMoving, noteOn, standingOf } from "./standing";
+import { canBeHad, DocumentLink, documentUrl, isMoving, noteOn, standingOf } from "./standing";
 
 /** One document: whether it can be used, what proves its bytes, and all that has happened to it. */
 export function DocumentPage({ p, id }: { p: string; id: string }) {
@@ -27,13 +28,16 @@ export function DocumentPage({ p, id }: { p: string; id: string }) {
   const [dialog, open] = useDialog();
 
   const actionsOn = (document: Document) => {
-    if (document.usable) {
+    if (canBeHad(document)) {
       return (
         <>
           <Button onClick={() => open((close) => <CopyDialog document={document} onClose={close} />)}>Copy to…</Button>
           <DownloadLink href={documentUrl(document, "download")}>Download</DownloadLink>
         </>
       );
+    }
+    if (document.usable) {
+      return <ActionButton action={() => checkStored(document).finally(query.reload)}>Check again</ActionButton>;
     }
     if (document.status !== "needs_review") return undefined;
     if (!isAdmin()) return <p class="hint">An admin can have it scanned again, or reject it.</p>;
@@ -66,6 +70,15 @@ export function DocumentPage({ p, id }: { p: string; id: string }) {
       )}
     </LoadedPage>
   );
+}
+
+// Only a read tells the server that the bytes are back. A HEAD is one, and is not recorded as a download.
+async function checkStored(document: Document): Promise<void> {
+  const probe = fetch(documentUrl(document, "download"), { method: "HEAD" });
+  await call(probe.then((response) => ({ response }))).catch((error: unknown) => {
+    throw error instanceof Refusal && error.status === 409 ? new Error("It is still withheld.") : error;
+  });
+  toast("The stored file is the one that arrived.");
 }
 
 function Facts({ document: d }: { document: Document }) {

@@ -1,7 +1,7 @@
 // What a document's status is called on the screen, and what else there is to say about it.
 
 import type { Document } from "../../documents/send";
-import { explainFailure, sentence } from "../../format";
+import { dateTime, explainFailure, sentence } from "../../format";
 import { documentLink } from "../../shell/links";
 import { Badge, type Tone } from "../../ui/Notice";
 
@@ -46,8 +46,10 @@ export function noteOn(document: Document): string | undefined {
   const { status, scan, failureReason, usable, alteredAt, searchable, textNote } = document;
   if (failureReason) return explainFailure(failureReason);
   if (status === "needs_review") return sentence(`not scanned: ${scan?.detail ?? "no verdict came"}`);
-  if (alteredAt)
-    return "The stored file is no longer the one that arrived. Once the operator has restored it, download it again.";
+  if (alteredAt) {
+    const found = `On ${dateTime(alteredAt)} the stored file was found to be altered or gone.`;
+    return `${found} Ask the operator to restore it, then have it checked again.`;
+  }
   if (usable && status !== "indexed") return "Its text is being indexed.";
   return textNote ? sentence(searchable ? textNote : `not searchable: ${textNote}`) : undefined;
 }
