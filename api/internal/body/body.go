@@ -55,7 +55,9 @@ func (l *limited) Read(p []byte) (n int, err error) {
 	}
 	switch l.read += int64(n); {
 	case max(l.declared, l.read) > l.limit:
-		return 0, schema.Refuse(schema.CodeBodyTooLarge, "the body is larger than the limit of %s", archive.FormatBytes(l.limit))
+		// What was within the limit is handed on, so that the refusal doesn't depend on how reads divide the body.
+		within := max(n-int(max(l.read-l.limit, 0)), 0)
+		return within, schema.Refuse(schema.CodeBodyTooLarge, "the body is larger than the limit of %s", archive.FormatBytes(l.limit))
 	case err != nil && !errors.Is(err, io.EOF):
 		return n, schema.Refuse(schema.CodeBadRequest, "the body broke off: send it again")
 	}
