@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/client"
 	"github.com/intake/intake/db/dbtest"
 	"github.com/intake/intake/internal/studylist"
 )
@@ -168,6 +169,12 @@ func TestImportsAtOnceMakeNoDuplicates(t *testing.T) {
 func TestImportsThatWaitDoNotTakeAllOfTheServersConnections(t *testing.T) {
 	const imports = 24
 	r := start(t)
+	var editors []*client.Client // one user alone is held to two imports
+	for i := range imports / 2 {
+		editor, err := client.New(r.stack.URL, r.stack.NewUser(t, fmt.Sprint("editor-", i), schema.OrgEditor).Token)
+		require.NoError(t, err)
+		editors = append(editors, editor, editor)
+	}
 	holder, err := r.stack.Database.Owner.Begin(t.Context())
 	require.NoError(t, err)
 	_, err = holder.Exec(t.Context(), `SELECT FROM searches FOR NO KEY UPDATE`)
@@ -175,9 +182,9 @@ func TestImportsThatWaitDoNotTakeAllOfTheServersConnections(t *testing.T) {
 	var waiting sync.WaitGroup
 	defer waiting.Wait()
 	defer func() { assert.NoError(t, holder.Rollback(t.Context())) }()
-	for range imports {
+	for _, editor := range editors {
 		waiting.Go(func() {
-			_, err := r.tryImport("Title\nOak")
+			_, err := editor.ImportStudies(t.Context(), r.ref, strings.NewReader("Title\nOak"), schema.ImportOptions{})
 			assert.NoError(t, err)
 		})
 	}
