@@ -28,7 +28,7 @@ func inRepository(t *testing.T, name string) string {
 // build leaves the binary in bin/, where an unchanged one needn't be linked again.
 func build(t *testing.T, name string, flags ...string) string {
 	path := inRepository(t, "bin/chaos/"+name)
-	out, err := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"../../cmd/intake"})...).CombinedOutput()
+	out, err := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, flags, []string{"../../cmd/intake"})...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return path
 }
@@ -68,10 +68,10 @@ func TestTheReleaseBinaryHasNoCrashPoints(t *testing.T) {
 	points := crashPoints(t)
 	require.Subset(t, points, []string{"agent.pending", "upload.completion.assembled"})
 	for _, name := range append(points, crashpoint.DirVariable, "crashpoint.At") {
-		// An agent's are put together at run time.
-		if !strings.HasPrefix(name, "agent.") {
-			assert.True(t, bytes.Contains(marked, []byte(name)), "%s is missing where it belongs", name)
+		if strings.HasPrefix(name, "agent.") {
+			continue // put together at run time, so in neither binary
 		}
+		assert.True(t, bytes.Contains(marked, []byte(name)), "%s is missing where it belongs", name)
 		assert.False(t, bytes.Contains(release, []byte(name)), "%s is in the release binary", name)
 	}
 }

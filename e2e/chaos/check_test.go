@@ -72,9 +72,10 @@ func (k *checker) check(hasty bool) {
 	k.cluster.skipToLastPurge(k.t)
 	if hasty {
 		k.checkLeftovers()
-	} else {
-		k.eventually(k.checkLeftovers)
+		return
 	}
+	k.eventually(k.checkLeftovers)
+	k.checkCalm()
 }
 
 // expect notes a violation unless ok, which it returns.

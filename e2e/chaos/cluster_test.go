@@ -99,7 +99,7 @@ func startCluster(t *testing.T, binary, dir string) *cluster {
 			"--database-url", c.through(name+">postgres", database), "--amqp-url", c.through(name+">rabbitmq", c.rabbit.URL()),
 			"--s3-endpoint", c.through(name+">s3", bucket.Endpoint), "--s3-public-endpoint", c.through("clients>s3", bucket.Endpoint),
 			"--s3-bucket", bucket.Bucket, "--s3-access-key", bucket.AccessKey, "--s3-secret-key", bucket.SecretKey,
-			"--clamd", c.links[name+">clamd"].addr, "--cache-dir", inRepository(t, "bin/chaos/cache"),
+			"--clamd", c.links[name+">clamd"].addr, "--cache-dir", inRepository(t, "bin/e2e/cache"),
 		}, timings...))
 	}
 	for _, name := range agents {
