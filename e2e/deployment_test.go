@@ -54,7 +54,10 @@ func startUp(t testing.TB, flags ...string) *deployment {
 	t.Helper()
 	signatures := t.TempDir()
 	require.NoError(t, localstack.WriteTestSignatures(signatures))
-	return startUpIn(t, filepath.Join(t.TempDir(), "data"), append(flags, "--signatures", signatures)...)
+	data := filepath.Join(t.TempDir(), "data")
+	require.NoError(t, os.Mkdir(data, 0o700))
+	require.NoError(t, os.Symlink(sharedCache(t), filepath.Join(data, "cache")))
+	return startUpIn(t, data, append(flags, "--signatures", signatures)...)
 }
 
 func startUpIn(t testing.TB, data string, flags ...string) *deployment {
@@ -83,7 +86,7 @@ func startSeparateOn(t testing.TB, owner, clamd string, serveEnv ...string) *dep
 	d.serveEnv = append([]string{
 		"INTAKE_DATABASE_URL=" + dbtest.AsServer(t, owner), "INTAKE_AMQP_URL=" + amqp, "INTAKE_LISTEN=127.0.0.1:0", "INTAKE_FILES=" + d.files,
 		"INTAKE_S3_ENDPOINT=" + bucket.Endpoint, "INTAKE_S3_BUCKET=" + bucket.Bucket,
-		"INTAKE_S3_ACCESS_KEY=" + bucket.AccessKey, "INTAKE_S3_SECRET_KEY=" + bucket.SecretKey,
+		"INTAKE_S3_ACCESS_KEY=" + bucket.AccessKey, "INTAKE_S3_SECRET_KEY=" + bucket.SecretKey, "INTAKE_CACHE_DIR=" + sharedCache(t),
 	}, serveEnv...)
 	d.agentArgs = []string{"agent", "--amqp-url", amqp, "--clamd", clamd, "--output", d.files}
 

@@ -31,11 +31,19 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if out, err := exec.Command("go", "build", "-o", path, "../cmd/intake").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", path, "../cmd/intake").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return path, nil
 })
+
+// sharedCache spares each server the seconds that compiling the PDF reader takes.
+func sharedCache(t testing.TB) string {
+	dir, err := filepath.Abs("../bin/e2e/cache")
+	require.NoError(t, err)
+	require.NoError(t, os.MkdirAll(dir, 0o755))
+	return dir
+}
 
 // command prepares the binary to run in an empty folder and home, with no
 // INTAKE_ variable but those in env.
