@@ -150,9 +150,10 @@ test("an abandon that is still queued survives a reload", async ({ page, search 
 
 test("after a reload in mid-upload, the same folder sends only the unsent parts", async ({ page, search }) => {
   const folder = folderOfParts(3);
-  await hold(page, partPut(2), { times: 1 });
+  const second = await hold(page, partPut(2), { times: 1 });
   await search.open();
   await search.upload(folder);
+  await second.reached();
   await expect.poll(async () => (await search.history())[0]?.verifiedParts).toEqual([1, 3]);
   await page.reload();
   const first = await search.agreesOn("uploading");
