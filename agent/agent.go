@@ -35,7 +35,8 @@ type Config struct {
 	// up to 1 GiB of Scratch.
 	Concurrency int
 	// ScanWorkers is how many files each clamd is given at once, over all uploads.
-	// Default: the number of cores. More than clamd has cores gains nothing.
+	// Default: two for each core, so that one file is on its way while another is
+	// scanned. With one for each, clamd's cores idle for about an eighth of the time.
 	ScanWorkers int
 	// ScannerWait is how long an outage of clamd is waited out. Default 10
 	// minutes. Meanwhile the upload's search stays busy.
@@ -85,7 +86,7 @@ func New(config Config, transport Transport, scanners ...*clamd.Client) (*Agent,
 		config.Scratch = filepath.Join(cache, "intake", "scratch")
 	}
 	config.Concurrency = cmp.Or(config.Concurrency, 1)
-	config.ScanWorkers = cmp.Or(config.ScanWorkers, runtime.GOMAXPROCS(0))
+	config.ScanWorkers = cmp.Or(config.ScanWorkers, 2*runtime.GOMAXPROCS(0))
 	config.ScannerWait = cmp.Or(config.ScannerWait, 10*time.Minute)
 	config.DownloadWait = cmp.Or(config.DownloadWait, 10*time.Minute)
 	config.ReplyWait = cmp.Or(config.ReplyWait, 5*time.Second)

@@ -22,7 +22,7 @@ var ErrUnavailable = errors.New("clamd is unavailable")
 const maxReplyBytes = 4096
 
 // Client uses one clamd, with a connection for each call. It is safe for
-// concurrent use. clamd gains nothing from more scans at once than it has cores.
+// concurrent use. Two scans at once for each of clamd's cores keep it busy.
 type Client struct {
 	network, address string
 	// patience is how long clamd may keep still. Its verdict may take a second
