@@ -23,6 +23,9 @@ type (
 		paging.Request
 		Wait int `query:"wait" minimum:"0" maximum:"30" doc:"While files are being read, wait up to this many seconds for that to end."`
 	}
+	acceptAllInput struct {
+		Through uuid.UUID `query:"through" doc:"The last suggestion of the list that was seen. Any that have joined it since stay open."`
+	}
 	suggestionInput struct {
 		Suggestion uuid.UUID `path:"id" doc:"The suggestion's id."`
 	}
@@ -55,8 +58,8 @@ func (a *API) mountLinks(studies *study.Service) {
 		})
 
 	answer(g, operation{id: "accept-all-suggestions", route: "POST " + inSuggestions + "/accept", policy: access.DesignProject, summary: "Accept every open suggestion"},
-		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.Accepted, error) {
-			return studies.AcceptAll(ctx, scope)
+		func(ctx context.Context, scope access.Scope, in *acceptAllInput) (schema.Accepted, error) {
+			return studies.AcceptAll(ctx, scope, in.Through)
 		})
 
 	answer(g, operation{id: "accept-suggestion", route: "POST " + inSuggestions + "/{id}/accept", policy: access.DesignProject, summary: "Accept a suggestion"},

@@ -83,12 +83,20 @@ func (s *Service) Accept(ctx context.Context, scope access.Scope, id uuid.UUID) 
 	return detail, err
 }
 
-// AcceptAll accepts every open suggestion. A study that has several takes the best.
-func (s *Service) AcceptAll(ctx context.Context, scope access.Scope) (result schema.Accepted, err error) {
+// AcceptAll accepts every open suggestion or, unless through is zero, those that are
+// listed no later than that one. A study that has several takes the best.
+func (s *Service) AcceptAll(ctx context.Context, scope access.Scope, through uuid.UUID) (result schema.Accepted, err error) {
 	err = s.revise(ctx, scope, func(tx *db.Tx) error {
 		open, err := tx.ListOpenSuggestions(ctx, db.ListOpenSuggestionsParams{SearchID: scope.SearchID, Most: math.MaxInt32})
 		if err != nil {
 			return fmt.Errorf("list the suggestions: %w", err)
+		}
+		if through != uuid.Nil {
+			last := slices.IndexFunc(open, func(made db.ListOpenSuggestionsRow) bool { return made.ID == through })
+			if last < 0 {
+				return schema.Refuse(schema.CodeSuggestionStale, "the suggestions have changed: look at them again")
+			}
+			open = open[:last+1]
 		}
 		// Within a study, "doi" sorts before "title", and then the older first.
 		slices.SortStableFunc(open, func(a, b db.ListOpenSuggestionsRow) int {

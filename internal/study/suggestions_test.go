@@ -1,6 +1,7 @@
 package study_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -68,6 +69,19 @@ func TestStrayFilesAreSuggestedInEitherOrderAndLinkOnlyWhenAccepted(t *testing.T
 	assert.Empty(t, r.suggested())
 	_, err = r.AcceptSuggestion(t.Context(), r.ref, passedOver.ID)
 	assert.Equal(t, schema.CodeSuggestionStale, schema.CodeOf(err))
+}
+
+func TestAcceptingAllThatWereSeenLeavesLaterOnesOpen(t *testing.T) {
+	r := start(t)
+	r.imports(trees)
+	r.uploads(files{"1.pdf": "DOI: 10.5555/oak"})
+	acceptSeen := r.path + "/suggestions/accept?through=" + r.suggestions()[0].ID.String()
+	r.uploads(files{"0.pdf": "Ash dieback in hedges"})
+	require.Len(t, r.suggested(), 2)
+
+	assert.JSONEq(t, `{"accepted": 1}`, string(r.stack.Do(t, http.MethodPost, acceptSeen, nil).Body))
+	assert.Equal(t, schema.CodeSuggestionStale, r.stack.Do(t, http.MethodPost, acceptSeen, nil).Problem().Code)
+	assert.Equal(t, []string{"0.pdf ash title"}, r.suggested())
 }
 
 func TestADismissalLastsUntilTheFileChanges(t *testing.T) {

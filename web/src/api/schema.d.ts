@@ -4307,7 +4307,10 @@ export interface operations {
     };
     "accept-all-suggestions": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The last suggestion of the list that was seen. Any that have joined it since stay open. */
+                through?: string;
+            };
             header?: never;
             path: {
                 /** @description The project's id. */

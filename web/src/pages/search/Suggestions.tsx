@@ -62,7 +62,8 @@ function Reviewer({
     toast(verb === "accept" ? `Linked “${titleOf(shown)}”.` : "Suggestion dismissed.");
   };
   const acceptAll = async () => {
-    const { accepted } = await call(api.POST(`${SUGGESTIONS}/accept`, { params: { path } })).finally(onLinked);
+    const params = { path, query: { through: items.at(-1)?.id } };
+    const { accepted } = await call(api.POST(`${SUGGESTIONS}/accept`, { params })).finally(onLinked);
     toast(`Linked ${studies(accepted)}.`);
   };
 
