@@ -21,6 +21,7 @@ async function expectSmooth(name: string, scroller: Locator): Promise<void> {
   const quantile = (q: number) => [...gaps].sort((a, b) => a - b)[Math.ceil(q * gaps.length) - 1] ?? NaN;
   const ms = (q: number) => `${quantile(q).toFixed(0)} ms`;
   console.log(`${name}: frames take ${ms(0.5)} (median), ${ms(0.95)} (95th), ${ms(1)} (worst); ${drawn} rows drawn`);
+  expect(drawn, "rows besides the first 120, which are always drawn").toBeGreaterThan(121);
   expect(quantile(0.95)).toBeLessThanOrEqual(SMOOTH_MS);
 }
 
@@ -49,6 +50,6 @@ test("100,000 studies, all loaded, scroll smoothly", async ({ page, search }) =>
     scrollTo(0, document.documentElement.scrollHeight);
     return document.querySelector("table")?.ariaRowCount;
   };
-  await expect.poll(() => page.evaluate(toTheEnd), { intervals: [50], timeout: 600_000 }).toBe("100001");
+  await expect.poll(() => page.evaluate(toTheEnd), { intervals: [50], timeout: 120_000 }).toBe("100001");
   await expectSmooth("100,000 studies", page.locator("html"));
 });

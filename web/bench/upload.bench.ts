@@ -36,7 +36,9 @@ test("a 1 GiB folder keeps the heap under 150 MB, and takes at most 1.5 times as
 }) => {
   const paths = Array.from({ length: FILES }, (_, i) => `${i % 16}/${i}.pdf`);
   const folder = writeFolder({});
-  for (const path of paths) writeFile(`papers/${path}`, pdf([path], 2 * MIB - 2048));
+  // New bytes for each turn, since clamd remembers the files that it has passed.
+  const fill = (turn: string) =>
+    paths.forEach((path) => writeFile(`papers/${path}`, pdf([path, turn], 2 * MIB - 2048)));
   const studies = paths.map((path) => ({ Title: path, PdfRelativePath: path }));
   const env = { INTAKE_URL: account.url, INTAKE_TOKEN: account.token };
 
@@ -44,11 +46,13 @@ test("a 1 GiB folder keeps the heap under 150 MB, and takes at most 1.5 times as
   for (let round = 1; round <= ROUNDS; round++) {
     const byCommand = await Search.create(page, account, `command ${round}`, "bench");
     await byCommand.import(studies);
+    fill(`command ${round}`);
     const args = ["upload", folder, "--project", `command ${round}`, "--search", "bench", "--yes"];
     const command = await timed(byCommand, () => promisify(execFile)(BINARY, args, { env }));
 
     const byBrowser = await Search.create(page, account, `browser ${round}`, "bench");
     await byBrowser.open(studies);
+    fill(`browser ${round}`);
     await expect(button(page, "Choose a folder")).toBeVisible();
     const peaks = await watchHeap(page);
     const browser = await timed(byBrowser, async () => {

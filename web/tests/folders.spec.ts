@@ -37,6 +37,36 @@ test("a dropped folder with over 100 files in one directory arrives whole", asyn
   await expect.poll(() => rows(page, "Studies").count()).toBeLessThan(210);
 });
 
+test("a late call for a page of studies that has come adds no row twice", async ({ page, search }) => {
+  await search.open(Array.from({ length: 300 }, (_, i) => ({ Title: `Study ${i}`, PdfRelativePath: `${i}.pdf` })));
+  const table = page.getByRole("table", { name: "Studies" });
+  const asked: string[] = [];
+  page.on("request", (request) => {
+    if (request.url().includes("cursor=")) asked.push(request.url());
+  });
+  const more = await button(page, "Show more").elementHandle();
+  await more?.dispatchEvent("click");
+  await expect(table).toHaveAttribute("aria-rowcount", "301");
+  await more?.dispatchEvent("click");
+  await page.evaluate(() => fetch("/api/info").then(({ ok }) => ok)); // by now, a second request would have been seen
+  expect(asked).toHaveLength(1);
+  await expect(table).toHaveAttribute("aria-rowcount", "301");
+});
+
+test("a long table keeps few boxes, and draws whichever part is scrolled to", async ({ page, search }) => {
+  await search.open(Array.from({ length: 3700 }, (_, i) => ({ Title: `Study ${i}.`, PdfRelativePath: `${i}.pdf` })));
+  const table = page.getByRole("table", { name: "Studies" });
+  await expect(async () => {
+    await page.keyboard.press("End");
+    await expect(table.getByText("Study 3699.")).toBeInViewport({ timeout: 300 });
+  }).toPass();
+  await expect.poll(() => table.locator("tbody").count()).toBeLessThan(90);
+  await expect(async () => {
+    await page.evaluate(() => scrollTo(0, document.documentElement.scrollHeight / 2));
+    await expect(table.getByText(/^Study 1[6-9]\d\d\.$/).first()).toBeVisible({ timeout: 300 });
+  }).toPass();
+});
+
 test("a title and a file name that hold HTML are shown as text", async ({ page, search }) => {
   const title = "<img src=x onerror=alert(1)><b>Bold</b> claims &amp; more";
   const [refused, legal] = ["<img src=x onerror=alert(2)>.pdf", "&lt;i&gt; 'a' & #1.pdf"];

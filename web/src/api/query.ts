@@ -88,8 +88,10 @@ export function usePages<T>(load: PageLoader<T>, inputs: unknown[]): Pages<T> {
     return { items, nextCursor, load, depth };
   }, inputs);
   const [grown, setGrown] = useState<Page<T> & { from: unknown; error?: unknown }>();
-  const asked = useRef<unknown>(undefined);
   const from = first.data;
+  const asked = useMemo(() => new Set<string | undefined>(), [from]);
+  const shown = useRef(from);
+  shown.current = from;
   const list = from && (grown?.from === from ? grown : { ...from, error: undefined });
   const update = (change: (old: Page<T>) => Partial<typeof grown>) =>
     from &&
@@ -98,22 +100,23 @@ export function usePages<T>(load: PageLoader<T>, inputs: unknown[]): Pages<T> {
       return { ...base, from, error: undefined, ...change(base) };
     });
 
+  // A caller from before the last page was drawn still has the cursor of that page, which must not be added twice.
   const loadMore = () => {
-    if (!from || asked.current === from) return;
-    asked.current = from;
+    const cursor = list?.nextCursor;
+    if (!from || asked.has(cursor)) return;
+    asked.add(cursor);
     from.depth.rows = (list?.items.length ?? 0) + 1;
     void from
-      .load(list?.nextCursor)
+      .load(cursor)
       .then(
         ({ items, nextCursor }) =>
           (old: Page<T>) => ({ items: old.items.concat(items), nextCursor }),
-        (error: unknown) => () => ({ error }),
+        (error: unknown) => {
+          asked.delete(cursor);
+          return () => ({ error });
+        },
       )
-      .then((change) => {
-        if (asked.current !== from) return;
-        asked.current = undefined;
-        update(change);
-      });
+      .then((change) => shown.current === from && update(change));
   };
 
   return {
