@@ -38,9 +38,9 @@ check-modules:
 lint:
 	$(LINT) run $(PKG)
 
-# Go's test cache can't see the services and built binaries that the tests run.
+# Go's test cache can't see the services and built binaries that the tests run. The linter does go vet's work.
 test-go:
-	go test -count=1 $(PKG)
+	go test -count=1 -vet=off -timeout 20m $(PKG)
 
 test-web:
 	$(MAKE) -C web check
