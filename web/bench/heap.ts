@@ -25,7 +25,10 @@ export async function watchHeap(page: Page): Promise<() => Promise<{ heap: numbe
   const sampling = (async () => {
     for (let id = 1; !stop.signal.aborted; id++) {
       const message = JSON.stringify({ id, method: "Runtime.getHeapUsage" });
-      for (const sessionId of workers.keys()) await devtools.send("Target.sendMessageToTarget", { sessionId, message });
+      for (const sessionId of workers.keys()) {
+        // A worker may have ended since it was listed.
+        await devtools.send("Target.sendMessageToTarget", { sessionId, message }).catch(() => undefined);
+      }
       const all = [await devtools.send("Runtime.getHeapUsage"), ...workers.values()];
       const total = (of: keyof Usage) => all.reduce((n, usage) => n + (usage?.[of] ?? 0), 0) / 1e6;
       peak.heap = Math.max(peak.heap, total("usedSize"));
