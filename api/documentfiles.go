@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
-	"mime"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -103,8 +102,7 @@ func serveDownload(w http.ResponseWriter, r *http.Request, download document.Dow
 func custodySheet(ctx context.Context, scope access.Scope, documents *document.Service, id uuid.UUID) (*huma.StreamResponse, error) {
 	shown, events, err := documents.WholeCustody(ctx, scope, id)
 	return &huma.StreamResponse{Body: func(out huma.Context) {
-		out.SetHeader("Content-Type", reports.ContentType)
-		out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "custody-" + id.String() + ".csv"}))
+		attach(out, reports.ContentType, "custody-"+id.String()+".csv")
 		_ = reports.Custody(out.BodyWriter(), shown, events) // it fails only if the client has gone
 	}}, err
 }

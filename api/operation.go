@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"mime"
 	"net/http"
 	"strings"
 
@@ -124,4 +125,10 @@ func streams(mediaType, description string) func(*huma.Operation) {
 			Content:     map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
 		}}
 	}
+}
+
+// attach has a browser save a streamed response under filename.
+func attach(out huma.Context, contentType, filename string) {
+	out.SetHeader("Content-Type", contentType)
+	out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
 }

@@ -141,8 +141,7 @@ func (a *API) sendExport(out huma.Context, in *exportInput, export func(io.Write
 	if in.Format == schema.ExportRIS {
 		contentType = risContentType + "; charset=utf-8"
 	}
-	out.SetHeader("Content-Type", contentType)
-	out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + string(in.Format)}))
+	attach(out, contentType, name+"."+string(in.Format))
 	buffered := bufio.NewWriterSize(out.BodyWriter(), 64<<10)
 	err := export(buffered)
 	if err == nil {

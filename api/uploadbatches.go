@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"mime"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -56,8 +55,7 @@ func mountBatches(g group, uploads *upload.Service) {
 		func(ctx context.Context, scope access.Scope, in *batchInput) (*huma.StreamResponse, error) {
 			write, err := uploads.BatchReport(ctx, scope, in.Batch)
 			return &huma.StreamResponse{Body: func(out huma.Context) {
-				out.SetHeader("Content-Type", reports.ContentType)
-				out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "report-" + in.Batch.String() + ".csv"}))
+				attach(out, reports.ContentType, "report-"+in.Batch.String()+".csv")
 				if write(out.BodyWriter()) != nil {
 					panic(http.ErrAbortHandler) // a report that is cut short must not look whole
 				}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"io"
-	"mime"
 	"reflect"
 	"strconv"
 
@@ -135,8 +134,7 @@ func mountResults(g group, uploads *upload.Service) {
 			csv, size, err := uploads.Report(ctx, scope, in.Upload)
 			return &huma.StreamResponse{Body: func(out huma.Context) {
 				defer csv.Close()
-				out.SetHeader("Content-Type", reports.ContentType)
-				out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "report-" + in.Upload.String() + ".csv"}))
+				attach(out, reports.ContentType, "report-"+in.Upload.String()+".csv")
 				out.SetHeader("Content-Length", strconv.FormatInt(size, 10))
 				_, _ = io.Copy(out.BodyWriter(), csv) // the length tells a client of a short copy
 			}}, err
