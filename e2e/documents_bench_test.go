@@ -125,7 +125,7 @@ func BenchmarkDocumentsMemory(b *testing.B) {
 		project, err := api.EnsureProject(b.Context(), "large")
 		require.NoError(b, err)
 
-		require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", d.server.cmd.Process.Pid), []byte("5"), 0), "reset the peak")
+		resetPeak(b, d.server)
 		before := peakResidentMB(b, d.server)
 		var group errgroup.Group
 		for _, file := range files {
