@@ -13,8 +13,8 @@ sql:
         emit_empty_slices: true
         omit_unused_structs: true
         omit_sqlc_version: true
-        initialisms: [id, url, doi, pdf, sha256, mime, api, ttl]
-        rename: { etag: ETag, ids: IDs }
+        initialisms: [id, url, doi, pdf, sha256, mime, api, ttl, oidc]
+        rename: { etag: ETag, ids: IDs, pdfs: PDFs }
         overrides:
           - { db_type: uuid, go_type: github.com/google/uuid.UUID }
           - { db_type: uuid, nullable: true, go_type: { import: github.com/google/uuid, type: UUID, pointer: true } }
@@ -29,6 +29,8 @@ sql:
           - { column: uploads.counts, go_type: { import: github.com/intake/intake/api/schema, type: Counts, pointer: true } }
           - { column: upload_batches.status, go_type: github.com/intake/intake/api/schema.BatchStatus }
           - { column: upload_batches.conflict_policy, go_type: github.com/intake/intake/api/schema.ConflictPolicy }
+          - { column: damage.fault, go_type: github.com/intake/intake/api/schema.Fault }
+          - { column: webhook_deliveries.attempts, go_type: { import: github.com/intake/intake/api/schema, type: DeliveryAttempt, slice: true } }
           - { column: batch_files.result, go_type: github.com/intake/intake/api/schema.Outcome }
           - { column: batch_files.outcome, go_type: github.com/intake/intake/api/schema.Outcome }
           - { column: batch_files.studies, go_type: { import: github.com/intake/intake/api/schema, type: StudyRef, slice: true } }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/intake/intake/internal/broker"
 	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -46,6 +48,10 @@ type Config struct {
 	// ReplyWait is how long the server has to answer before a request is sent
 	// again. Default 5 seconds; for a result, it doubles with each repeat.
 	ReplyWait time.Duration
+	// Store carries the downloads. Default: http.DefaultClient.
+	Store *http.Client
+	// Version is what the agent tells operators that it is.
+	Version string
 	// Log defaults to slog.Default().
 	Log *slog.Logger
 }
@@ -78,19 +84,17 @@ func New(config Config, transport Transport, scanners ...*clamd.Client) (*Agent,
 	if config.Concurrency < 0 || config.ScanWorkers < 0 || min(config.ScannerWait, config.DownloadWait, config.ReplyWait) < 0 {
 		return nil, errors.New("the agent's concurrency, scan workers and waits can't be negative")
 	}
-	if config.Scratch == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fmt.Errorf("there is no default scratch folder, so name one: %w", err)
-		}
-		config.Scratch = filepath.Join(cache, "intake", "scratch")
+	var err error
+	if config.Scratch, err = ScratchFolder(config.Scratch); err != nil {
+		return nil, err
 	}
 	config.Concurrency = cmp.Or(config.Concurrency, 1)
 	config.ScanWorkers = cmp.Or(config.ScanWorkers, 2*runtime.GOMAXPROCS(0))
 	config.ScannerWait = cmp.Or(config.ScannerWait, 10*time.Minute)
 	config.DownloadWait = cmp.Or(config.DownloadWait, 10*time.Minute)
 	config.ReplyWait = cmp.Or(config.ReplyWait, 5*time.Second)
-	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Store = cmp.Or(config.Store, http.DefaultClient)
+	config.Log = tracing.Logger(cmp.Or(config.Log, slog.Default()))
 	return &Agent{
 		config:     config,
 		transport:  transport,
@@ -98,6 +102,18 @@ func New(config Config, transport Transport, scanners ...*clamd.Client) (*Agent,
 		stallAfter: time.Minute,
 		reached:    crashPoint,
 	}, nil
+}
+
+// ScratchFolder returns the folder that a Config's Scratch stands for.
+func ScratchFolder(named string) (string, error) {
+	if named != "" {
+		return named, nil
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no default scratch folder, so name one with --scratch: %w", err)
+	}
+	return filepath.Join(cache, "intake", "scratch"), nil
 }
 
 // Run processes uploads until ctx ends, and then returns nil: what was in hand
@@ -113,9 +129,12 @@ func (a *Agent) Run(ctx context.Context) error {
 
 func (a *Agent) run(ctx context.Context) (err error) {
 	if a.scratch, err = openScratch(a.config.Scratch, a.config.Log); err != nil {
-		return fmt.Errorf("open the scratch folder: %w", err)
+		return fmt.Errorf("open the scratch folder (--scratch): %w", err)
 	}
 	defer a.scratch.close()
+	announcing, stop := context.WithCancel(ctx)
+	defer stop()
+	go a.keepAnnouncing(announcing)
 	version, err := a.vetScanners(ctx)
 	if err != nil {
 		return err
@@ -162,9 +181,9 @@ func (a *Agent) takeCommands(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("wait for work: %w", err)
 		}
-		message, err := wire.Decode(command.Body)
+		message, traceparent, err := wire.DecodeTraced(command.Body)
 		if process, ok := message.(wire.Process); ok {
-			a.process(ctx, process.Upload, &command)
+			a.process(tracing.Continue(ctx, traceparent), process.Upload, &command)
 		} else {
 			a.config.Log.Warn("dropped a command that this agent doesn't know", "type", fmt.Sprintf("%T", message), "error", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -77,7 +78,7 @@ func request[Reply wire.Message](ctx context.Context, a *Agent, compose func() w
 	wait := a.config.ReplyWait
 	for try := 0; ; try++ {
 		message := compose()
-		body, err := wire.Encode(message)
+		body, err := wire.EncodeTraced(message, tracing.Parent(ctx))
 		if err != nil {
 			return reply, asked, err
 		}
@@ -93,7 +94,7 @@ func request[Reply wire.Message](ctx context.Context, a *Agent, compose func() w
 			return reply, asked, err
 		}
 		if ctx.Err() == nil {
-			a.config.Log.Warn("no answer from the server; asking again", "request", fmt.Sprintf("%T", message), "error", err)
+			a.config.Log.WarnContext(ctx, "no answer from the server; asking again", "request", wire.Kind(message), "error", err)
 		}
 		// Only a list of files can be large. The others must get through soon after an outage.
 		switch message.(type) {

@@ -125,7 +125,7 @@ func (d *download) fetch(ctx context.Context) error {
 	if d.size > 0 {
 		rest = fmt.Sprintf("bytes=%d-", d.size)
 	}
-	response, err := get(ctx, d.job.grant.URL, rest)
+	response, err := d.job.get(ctx, d.job.grant.URL, rest)
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (d *download) fetch(ctx context.Context) error {
 }
 
 // get asks for a range of the payload, or for all of it if that is empty.
-func get(ctx context.Context, signedURL, byteRange string) (response *http.Response, err error) {
+func (a *Agent) get(ctx context.Context, signedURL, byteRange string) (response *http.Response, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, signedURL, nil)
 	if err != nil {
 		return nil, fail(wire.DownloadFailed, nil, "the server gave the agent a malformed address for the upload. Ask the operator")
@@ -153,7 +153,7 @@ func get(ctx context.Context, signedURL, byteRange string) (response *http.Respo
 	if byteRange != "" {
 		request.Header.Set("Range", byteRange)
 	}
-	response, err = http.DefaultClient.Do(request)
+	response, err = a.config.Store.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		return nil, withURL.Err // the URL is a credential
 	}

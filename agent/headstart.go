@@ -41,7 +41,7 @@ func (j *job) beginHeadStart(ctx context.Context, size int64) *headStart {
 	h.arrived = sync.NewCond(&h.mu)
 	ctx, h.cancel = context.WithCancel(ctx)
 	if j.upload.SizeBytes-size >= headStartFrom {
-		source := &earlyPayload{fetch: rangesOf(ctx, j.grant.URL), from: j.upload.SizeBytes}
+		source := &earlyPayload{fetch: j.rangesOf(ctx, j.grant.URL), from: j.upload.SizeBytes}
 		go func() {
 			if err := recovering(func() error { return h.run(ctx, j, source) }); err != nil && ctx.Err() == nil {
 				j.log.Debug("scanning waits for the download", "reason", err)
@@ -146,9 +146,9 @@ func (p *earlyPayload) ReadAt(b []byte, offset int64) (int, error) {
 	return len(b), nil
 }
 
-func rangesOf(ctx context.Context, url string) func(from, to int64) ([]byte, error) {
+func (a *Agent) rangesOf(ctx context.Context, url string) func(from, to int64) ([]byte, error) {
 	return func(from, to int64) ([]byte, error) {
-		response, err := get(ctx, url, fmt.Sprintf("bytes=%d-%d", from, to-1))
+		response, err := a.get(ctx, url, fmt.Sprintf("bytes=%d-%d", from, to-1))
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/intake/intake/internal/broker"
 	"github.com/intake/intake/internal/crashpoint"
+	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -27,28 +28,33 @@ type job struct {
 	written   map[string]wire.File // by earlier runs, under the stored path
 	payload   *os.File
 	headStart *headStart
-	files     []*file  // every entry but junk and folders, in the ZIP's order
-	unchanged []*file  // part of the upload, but not of its ZIP
-	engines   sync.Map // its keys are the versions of clamd that have scanned
+	files     []*file         // every entry but junk and folders, in the ZIP's order
+	unchanged []*file         // part of the upload, but not of its ZIP
+	engines   sync.Map        // its keys are the versions of clamd that have scanned
+	damaged   map[string]bool // stored paths
 	journal   *journal
 	folders   map[string]bool // in the output, known to exist and to be durable
 }
 
 // work takes a claimed upload as far as it can go.
 func (j *job) work(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		j.takeOver,      // fence off earlier attempts, and learn what they wrote
-		j.checkSentinel, // is the share mounted?
-		j.download,      // to scratch, proving size and hash, and scanning what has come
-		j.inspect,       // every name, before any content
-		j.scan,          // and check; nothing is delivered if any file is infected
-		j.checkSentinel, // is it still?
-		j.beginDelivery, // make the journal and the temporary folder
-		j.plan,          // copy, replace or skip
-		j.confirm,       // that the unchanged files are still there
-		j.deliver,       // by temporary file, journal and rename
+	for _, step := range []struct {
+		name string
+		run  func(context.Context) error
+	}{
+		{"take over", j.takeOver},           // fence off earlier attempts, and learn what they wrote
+		{"check sentinel", j.checkSentinel}, // is the share mounted?
+		{"download", j.download},            // to scratch, proving size and hash, and scanning what has come
+		{"inspect", j.inspect},              // every name, before any content
+		{"scan", j.scan},                    // and check; nothing is delivered if any file is infected
+		{"check sentinel", j.checkSentinel}, // is it still?
+		{"begin delivery", j.beginDelivery}, // make the journal and the temporary folder
+		{"plan", j.plan},                    // copy, replace or skip
+		{"confirm", j.confirm},              // that the unchanged files are still there
+		{"deliver", j.deliver},              // by temporary file, journal and rename
 	} {
-		if err := step(ctx); err != nil {
+		ctx, span := tracing.Start(ctx, step.name)
+		if err := span.End(step.run(ctx)); err != nil {
 			return err
 		}
 	}
@@ -63,17 +69,18 @@ func (a *Agent) process(ctx context.Context, upload wire.Upload, command *broker
 	defer a.inHand.Delete(upload.UploadID)
 
 	for err := errReclaimed; errors.Is(err, errReclaimed); {
+		ctx, span := tracing.Receive(ctx, "", "process upload", slog.Any("upload", upload.UploadID))
 		j := &job{
 			Agent:   a,
 			upload:  upload,
-			log:     a.config.Log.With("upload", upload.UploadID),
+			log:     a.config.Log.With("upload", upload.UploadID, "trace", tracing.ID(ctx)),
 			rerun:   command == nil,
 			folders: map[string]bool{},
 		}
 		if err = j.claim(ctx, command); err == nil {
 			err = j.run(ctx)
 		}
-		j.clean(ctx, err)
+		j.clean(ctx, span.End(err))
 	}
 }
 

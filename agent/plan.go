@@ -130,7 +130,7 @@ func (j *job) planFile(ctx context.Context, f *file, existing fs.FileInfo) error
 		return err
 	case same:
 		f.planned = schema.OutcomeSkipped
-	case j.grant.ConflictPolicy == schema.ReplaceIfDiffers:
+	case j.grant.ConflictPolicy == schema.ReplaceIfDiffers, j.damaged[f.StoredPath]:
 		f.planned = schema.OutcomeReplaced
 	default:
 		return j.vouchForExisting(ctx, f)

@@ -84,7 +84,7 @@ func (a *Agent) withScanner(ctx context.Context, use func(scanner *clamd.Client,
 	if !errors.Is(err, clamd.ErrUnavailable) {
 		return err
 	}
-	a.config.Log.Warn("waiting for the scanner", "for", a.config.ScannerWait, "error", err)
+	a.config.Log.WarnContext(ctx, "waiting for the scanner", "for", a.config.ScannerWait, "error", err)
 	deadline := time.Now().Add(a.config.ScannerWait)
 	for try := 0; errors.Is(err, clamd.ErrUnavailable) && time.Now().Before(deadline); try++ {
 		if err = backOff(ctx, try); err == nil {

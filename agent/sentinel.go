@@ -8,12 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/intake/intake/internal/outputdir"
 	"github.com/intake/intake/internal/wire"
 )
 
 // Sentinel is the file that marks an output folder. The empty folder under a
 // share that isn't mounted lacks it, so nothing is written there.
-const Sentinel = ".intake-storage-ok"
+const Sentinel = outputdir.Sentinel
 
 // InitOutput makes dir, if need be, and marks it as an output folder. Call it
 // only while the share is mounted. Repeating it changes nothing.

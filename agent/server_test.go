@@ -118,6 +118,8 @@ func (w *world) handle(ctx context.Context, r broker.Request) error {
 		u = w.find(m.UploadID)
 	case wire.Finalize:
 		u = w.find(m.UploadID)
+	case wire.Announce:
+		return nil
 	}
 	reply := u.script(request, u.answer(request))
 	if reply == nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,13 +18,12 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/quota"
-	"github.com/intake/intake/internal/tracing"
 )
 
 // Options configure the API.
 type Options struct {
 	Access *access.Service
-	Info   schema.Info
+	Info   func() schema.Info
 	// PublicURL is the address by which users reach the server.
 	PublicURL *url.URL
 	// TrustedProxies are believed about where a request came from.
@@ -37,6 +37,8 @@ type API struct {
 	huma   huma.API
 	router *router
 	checks []check
+	// observe is told of each request. MountOperations sets it.
+	observe func(route string, status int, took time.Duration)
 
 	largeBodies, streams *quota.PerUser
 
@@ -87,7 +89,7 @@ func (a *API) Handler() http.Handler {
 		writeProblem(w, schema.Refuse(schema.CodeForbidden, "another site's page sent this request: use intake's own page, or a token"))
 	}))
 	routes, signIns := protection.Handler(a.router), access.NewThrottle(a.Log)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return a.observed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
 			// net/http waits for a body that no handler has read before it sends the answer.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(body.Silence))
@@ -98,8 +100,8 @@ func (a *API) Handler() http.Handler {
 			w.Header().Set("Cache-Control", "no-store")
 		}
 		ctx := signIns.From(r.Context(), clientAddress(r, a.TrustedProxies))
-		routes.ServeHTTP(w, r.WithContext(tracing.Continue(ctx, r.Header.Get(tracing.Header))))
-	})
+		routes.ServeHTTP(w, r.WithContext(ctx))
+	}))
 }
 
 // router is two ServeMuxes, because one refuses to hold both bulkPdfUpload/uploads/{u}
@@ -125,6 +127,20 @@ func (r *router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 	} else {
 		r.first.HandleFunc(pattern, handler)
 	}
+}
+
+// patternOf returns the pattern that a request will be given to, or "" for none of ours.
+func (r *router) patternOf(req *http.Request) string {
+	handler, pattern := r.first.Handler(req)
+	if handler == http.Handler(r.second) {
+		if _, pattern = r.second.Handler(req); pattern == "/" {
+			return ""
+		}
+	}
+	if !slices.Contains(r.patterns, pattern) { // a redirect's may be the path itself
+		return ""
+	}
+	return pattern
 }
 
 func (r *router) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.first.ServeHTTP(w, req) }

@@ -28,12 +28,12 @@ func (a *API) mountHealth() {
 	}))
 	a.Handle("GET /readyz", http.HandlerFunc(a.serveReadiness))
 	answer(group{API: a, tag: "Deployment"}, operation{id: "get-info", route: "GET /api/info", policy: public, summary: "Describe this deployment"},
-		func(context.Context, access.Scope, *noInput) (schema.Info, error) { return a.Info, nil })
+		func(context.Context, access.Scope, *noInput) (schema.Info, error) { return a.Info(), nil })
 }
 
-// serveReadiness names what is down. Why is for the log, since anyone may ask.
-func (a *API) serveReadiness(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
+// dependencies returns the fault of each, or nil.
+func (a *API) dependencies(ctx context.Context) map[string]error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	faults := make([]error, len(a.checks))
 	var running sync.WaitGroup
@@ -41,12 +41,21 @@ func (a *API) serveReadiness(w http.ResponseWriter, r *http.Request) {
 		running.Go(func() { faults[i] = c.run(ctx) })
 	}
 	running.Wait()
+	byName := map[string]error{}
+	for i, c := range a.checks {
+		byName[c.name] = faults[i]
+	}
+	return byName
+}
 
+// serveReadiness names what is down. Why is for the log, since anyone may ask.
+func (a *API) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	faults := a.dependencies(r.Context())
 	readiness, status := schema.Readiness{Ready: true, Down: []string{}}, http.StatusOK
-	for i, fault := range faults {
-		if fault != nil {
-			a.Log.WarnContext(ctx, "a dependency is down", "dependency", a.checks[i].name, "error", fault)
-			readiness, status = schema.Readiness{Down: append(readiness.Down, a.checks[i].name)}, http.StatusServiceUnavailable
+	for _, c := range a.checks {
+		if fault := faults[c.name]; fault != nil {
+			a.Log.WarnContext(r.Context(), "a dependency is down", "dependency", c.name, "error", fault)
+			readiness, status = schema.Readiness{Down: append(readiness.Down, c.name)}, http.StatusServiceUnavailable
 		}
 	}
 	writeJSON(w, status, "application/json", readiness)

@@ -63,7 +63,7 @@ func (a *API) problemFor(ctx context.Context, operation string, err error) *sche
 		problem = schema.Refuse(schema.CodeInternal, "intake could not do this: its operator can find the cause in the log, under trace %s", tracing.ID(ctx))
 	}
 	if problem.Status >= http.StatusInternalServerError && ctx.Err() == nil {
-		a.Log.ErrorContext(ctx, "a request failed", "operation", operation, "trace", tracing.ID(ctx), "error", err)
+		a.Log.ErrorContext(ctx, "a request failed", "operation", operation, "error", err)
 	}
 	return problem
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/access"
@@ -28,23 +29,28 @@ func (a *API) mountSession() {
 	register(g, operation{id: "sign-in", route: "POST /api/session", policy: public, maxBody: maxSignInBody, summary: "Trade an API token for a session cookie"},
 		func(ctx context.Context, _ access.Scope, in *withBody[schema.SignIn]) (*withCookie, error) {
 			secret, err := a.Access.SignIn(ctx, strings.TrimSpace(in.Body.Token))
-			return &withCookie{a.cookie(secret)}, err
+			return &withCookie{a.sessionCookie(secret)}, err
 		})
 
 	register(g, operation{id: "sign-out", route: "DELETE /api/session", policy: access.SignedIn, summary: "End the browser's session"},
 		func(ctx context.Context, scope access.Scope, _ *noInput) (*withCookie, error) {
-			return &withCookie{a.cookie("")}, a.Access.SignOut(ctx, scope.Caller)
+			return &withCookie{a.sessionCookie("")}, a.Access.SignOut(ctx, scope.Caller)
 		})
 
 	answer(g, operation{id: "create-sign-in-link", route: "POST /api/session/links", policy: access.SignedIn, status: http.StatusCreated, summary: "Make a link that signs a browser in, once"},
 		func(ctx context.Context, scope access.Scope, _ *noInput) (schema.SignInLink, error) {
 			code, expires, err := a.Access.NewLink(ctx, scope.Caller)
-			link := a.PublicURL.JoinPath("sign-in")
-			link.RawQuery = url.Values{"code": {code}}.Encode()
-			return schema.SignInLink{URL: link.String(), ExpiresAt: expires}, err
+			return schema.SignInLink{URL: SignInLink(a.PublicURL, code), ExpiresAt: expires}, err
 		})
 
 	a.Handle("GET /sign-in", http.HandlerFunc(a.followLink))
+}
+
+// SignInLink is the address at which a link's code is spent.
+func SignInLink(public *url.URL, code string) string {
+	link := public.JoinPath("sign-in")
+	link.RawQuery = url.Values{"code": {code}}.Encode()
+	return link.String()
 }
 
 func (a *API) followLink(w http.ResponseWriter, r *http.Request) {
@@ -59,16 +65,20 @@ func (a *API) followLink(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		writeProblem(w, a.problemFor(r.Context(), "follow-sign-in-link", err))
 	default:
-		http.SetCookie(w, new(a.cookie(secret)))
+		http.SetCookie(w, new(a.sessionCookie(secret)))
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	}
 }
 
-// cookie holds a session's secret, or with none, clears it. It is Lax so that a
-// PDF link in another tool opens signed in; no GET changes anything.
-func (a *API) cookie(secret string) http.Cookie {
+func (a *API) sessionCookie(secret string) http.Cookie {
+	return a.cookie(sessionCookie, secret, a.Access.SessionLifetime)
+}
+
+// cookie holds a secret, or with none, clears it. It is Lax so that a PDF link in another
+// tool opens signed in, and the provider can send a browser back; no GET changes anything.
+func (a *API) cookie(name, secret string, lifetime time.Duration) http.Cookie {
 	cookie := http.Cookie{ //nolint:gosec // Secure would lose the cookie on plain HTTP, which `intake up` serves
-		Name: sessionCookie, Value: secret, Path: "/", MaxAge: int(access.SessionLifetime.Seconds()),
+		Name: name, Value: secret, Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: a.PublicURL.Scheme == "https",
 	}
 	if secret == "" {

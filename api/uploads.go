@@ -46,7 +46,7 @@ type (
 // while Info says that the feature is off.
 func (a *API) MountUploads(uploads *upload.Service) {
 	g := group{API: a, tag: "Folder uploads", gate: func() error {
-		if !a.Info.BulkPDFUpload {
+		if !a.Info().BulkPDFUpload {
 			return schema.Refuse(schema.CodeFeatureDisabled, "folder uploads are switched off here: ask the operator")
 		}
 		return nil

@@ -52,6 +52,16 @@ func (c *Client) CreateUser(ctx context.Context, user schema.NewUser) (schema.Us
 	return post[schema.User](ctx, c, "/api/users", user)
 }
 
+// Invite lets whoever proves an email address to the server's OpenID Connect provider sign in. No mail is sent.
+func (c *Client) Invite(ctx context.Context, invitation schema.Invitation) (schema.User, error) {
+	return post[schema.User](ctx, c, "/api/invitations", invitation)
+}
+
+// Uninvite withdraws a user's invitation.
+func (c *Client) Uninvite(ctx context.Context, user uuid.UUID) error {
+	return c.remove(ctx, "/api/users/"+user.String()+"/invitation")
+}
+
 // UpdateUser alters the fields that change sets.
 func (c *Client) UpdateUser(ctx context.Context, user uuid.UUID, change schema.UserChange) (schema.User, error) {
 	return call[schema.User](ctx, c, http.MethodPatch, "/api/users/"+user.String(), change)

@@ -29,7 +29,7 @@ const (
 // DB is a pool of connections that row-level security binds.
 type DB struct {
 	pool    *pgxpool.Pool
-	jobs    *river.Client[pgx.Tx] // only inserts
+	jobs    *river.Client[pgx.Tx] // works none
 	changes changes
 }
 
@@ -96,6 +96,9 @@ func (d *DB) Shared() *Queries { return New(d.pool) }
 
 // JobDriver returns River's driver on this pool.
 func (d *DB) JobDriver() *riverpgxv5.Driver { return riverpgxv5.New(d.pool) }
+
+// Jobs returns a River client for looking at jobs and steering them.
+func (d *DB) Jobs() *river.Client[pgx.Tx] { return d.jobs }
 
 // Ping reports whether the database answers.
 func (d *DB) Ping(ctx context.Context) error { return d.pool.Ping(ctx) }

@@ -78,6 +78,8 @@ type job struct{}
 
 func (job) Kind() string { return "test" }
 
+func (job) Subject() uuid.UUID { return uuid.Nil }
+
 func TestJobAndTenantLiveAndDieWithTheTransaction(t *testing.T) {
 	database, undo := dbtest.New(t), errors.New("undo")
 	for _, outcome := range []error{undo, nil} {

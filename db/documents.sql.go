@@ -12,7 +12,7 @@ import (
 const createDocument = `-- name: CreateDocument :one
 INSERT INTO documents (project_id, filename, object_name, size_bytes, copied_from)
 VALUES ($1, $2, $3, $4, $5)
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
 type CreateDocumentParams struct {
@@ -62,12 +62,13 @@ func (q *Queries) CreateDocument(ctx context.Context, arg CreateDocumentParams) 
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }
 
 const getDocument = `-- name: GetDocument :one
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by FROM documents WHERE id = $1
 `
 
 func (q *Queries) GetDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -103,6 +104,7 @@ func (q *Queries) GetDocument(ctx context.Context, id uuid.UUID) (Document, erro
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }
@@ -148,7 +150,7 @@ func (q *Queries) ListCustody(ctx context.Context, arg ListCustodyParams) ([]Eve
 }
 
 const listDocuments = `-- name: ListDocuments :many
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by FROM documents
 WHERE project_id = $1 AND seq < $2 AND (usable OR NOT $3::boolean) AND ($4::text = '' OR status = $4)
 ORDER BY seq DESC LIMIT $5
 `
@@ -206,6 +208,7 @@ func (q *Queries) ListDocuments(ctx context.Context, arg ListDocumentsParams) ([
 			&i.TextNote,
 			&i.AttendedAt,
 			&i.PurgeAt,
+			&i.MendedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -256,7 +259,7 @@ func (q *Queries) ListReadableDocuments(ctx context.Context, arg ListReadableDoc
 }
 
 const lockDocument = `-- name: LockDocument :one
-SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at FROM documents WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by FROM documents WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -292,23 +295,25 @@ func (q *Queries) LockDocument(ctx context.Context, id uuid.UUID) (Document, err
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }
 
 const markAltered = `-- name: MarkAltered :execrows
 UPDATE documents SET altered_at = CASE WHEN $1::boolean THEN now() END
-WHERE id = $2 AND (altered_at IS NOT NULL) <> $1::boolean
+WHERE id = $2 AND usable AND (altered_at IS NOT NULL) <> $1::boolean AND mended_by IS NOT DISTINCT FROM $3
 `
 
 type MarkAlteredParams struct {
-	Altered bool
-	ID      uuid.UUID
+	Altered  bool
+	ID       uuid.UUID
+	MendedBy *uuid.UUID
 }
 
-// No row means that this was known.
+// No row means that this was known, or that other bytes have taken the place of those that were read.
 func (q *Queries) MarkAltered(ctx context.Context, arg MarkAlteredParams) (int64, error) {
-	result, err := q.db.Exec(ctx, markAltered, arg.Altered, arg.ID)
+	result, err := q.db.Exec(ctx, markAltered, arg.Altered, arg.ID, arg.MendedBy)
 	if err != nil {
 		return 0, err
 	}
@@ -318,7 +323,7 @@ func (q *Queries) MarkAltered(ctx context.Context, arg MarkAlteredParams) (int64
 const pinDocument = `-- name: PinDocument :one
 UPDATE documents SET status = 'uploaded', etag = $1::text, version_id = $2
 WHERE id = $3 AND status = 'pending'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
 type PinDocumentParams struct {
@@ -361,6 +366,7 @@ func (q *Queries) PinDocument(ctx context.Context, arg PinDocumentParams) (Docum
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }
@@ -368,7 +374,7 @@ func (q *Queries) PinDocument(ctx context.Context, arg PinDocumentParams) (Docum
 const rejectDocument = `-- name: RejectDocument :one
 UPDATE documents SET status = 'failed', failure_reason = $1::text
 WHERE id = $2 AND status = 'needs_review'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
 type RejectDocumentParams struct {
@@ -409,6 +415,7 @@ func (q *Queries) RejectDocument(ctx context.Context, arg RejectDocumentParams) 
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }
@@ -416,7 +423,7 @@ func (q *Queries) RejectDocument(ctx context.Context, arg RejectDocumentParams) 
 const rescanDocument = `-- name: RescanDocument :one
 UPDATE documents SET status = 'uploaded', verdict = NULL, verdict_detail = NULL, scanner = NULL, scanned_at = NULL
 WHERE id = $1 AND status = 'needs_review'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
 func (q *Queries) RescanDocument(ctx context.Context, id uuid.UUID) (Document, error) {
@@ -452,6 +459,7 @@ func (q *Queries) RescanDocument(ctx context.Context, id uuid.UUID) (Document, e
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }

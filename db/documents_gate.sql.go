@@ -98,6 +98,61 @@ func (q *Queries) KnownThreat(ctx context.Context, arg KnownThreatParams) (Known
 	return i, err
 }
 
+const listUsableTwins = `-- name: ListUsableTwins :many
+SELECT id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by FROM documents WHERE sha256 = $1::text AND usable ORDER BY seq
+`
+
+func (q *Queries) ListUsableTwins(ctx context.Context, sha256 string) ([]Document, error) {
+	rows, err := q.db.Query(ctx, listUsableTwins, sha256)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Document{}
+	for rows.Next() {
+		var i Document
+		if err := rows.Scan(
+			&i.ID,
+			&i.Seq,
+			&i.OrgID,
+			&i.ProjectID,
+			&i.Status,
+			&i.Usable,
+			&i.MovedAt,
+			&i.Filename,
+			&i.ObjectName,
+			&i.SizeBytes,
+			&i.CopiedFrom,
+			&i.CreatedBy,
+			&i.CreatedByName,
+			&i.CreatedAt,
+			&i.ETag,
+			&i.VersionID,
+			&i.SHA256,
+			&i.MIMEType,
+			&i.DuplicateOf,
+			&i.Verdict,
+			&i.VerdictDetail,
+			&i.Scanner,
+			&i.ScannedAt,
+			&i.FailureReason,
+			&i.AlteredAt,
+			&i.Searchable,
+			&i.TextNote,
+			&i.AttendedAt,
+			&i.PurgeAt,
+			&i.MendedBy,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockContent = `-- name: LockContent :exec
 SELECT pg_advisory_xact_lock(hashtextextended(current_org()::text || $1::text, 0))
 `
@@ -106,6 +161,68 @@ SELECT pg_advisory_xact_lock(hashtextextended(current_org()::text || $1::text, 0
 func (q *Queries) LockContent(ctx context.Context, sha256 string) error {
 	_, err := q.db.Exec(ctx, lockContent, sha256)
 	return err
+}
+
+const mendDocuments = `-- name: MendDocuments :many
+UPDATE documents SET mended_by = $1::uuid, altered_at = NULL
+WHERE sha256 = $2::text AND usable AND altered_at IS NOT NULL
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
+`
+
+type MendDocumentsParams struct {
+	MendedBy uuid.UUID
+	SHA256   string
+}
+
+func (q *Queries) MendDocuments(ctx context.Context, arg MendDocumentsParams) ([]Document, error) {
+	rows, err := q.db.Query(ctx, mendDocuments, arg.MendedBy, arg.SHA256)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Document{}
+	for rows.Next() {
+		var i Document
+		if err := rows.Scan(
+			&i.ID,
+			&i.Seq,
+			&i.OrgID,
+			&i.ProjectID,
+			&i.Status,
+			&i.Usable,
+			&i.MovedAt,
+			&i.Filename,
+			&i.ObjectName,
+			&i.SizeBytes,
+			&i.CopiedFrom,
+			&i.CreatedBy,
+			&i.CreatedByName,
+			&i.CreatedAt,
+			&i.ETag,
+			&i.VersionID,
+			&i.SHA256,
+			&i.MIMEType,
+			&i.DuplicateOf,
+			&i.Verdict,
+			&i.VerdictDetail,
+			&i.Scanner,
+			&i.ScannedAt,
+			&i.FailureReason,
+			&i.AlteredAt,
+			&i.Searchable,
+			&i.TextNote,
+			&i.AttendedAt,
+			&i.PurgeAt,
+			&i.MendedBy,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const quarantineDocuments = `-- name: QuarantineDocuments :exec
@@ -160,7 +277,7 @@ UPDATE documents
 SET status = 'stored', sha256 = $1::text, mime_type = $2::text, duplicate_of = original_document($1::text),
     verdict = 'clean', scanner = $3::text, scanned_at = coalesce($4, now())
 WHERE id = $5 AND status = 'uploaded'
-RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at
+RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
 type StoreDocumentParams struct {
@@ -210,6 +327,7 @@ func (q *Queries) StoreDocument(ctx context.Context, arg StoreDocumentParams) (D
 		&i.TextNote,
 		&i.AttendedAt,
 		&i.PurgeAt,
+		&i.MendedBy,
 	)
 	return i, err
 }

@@ -13,6 +13,14 @@ import (
 // NoRow reports whether a query found nothing: for a transition, that its guard failed.
 func NoRow(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 
+// IgnoreNoRow drops the error of a transition that another has made needless.
+func IgnoreNoRow(err error) error {
+	if NoRow(err) {
+		return nil
+	}
+	return err
+}
+
 // Violated returns the name of the constraint that refused a write, or "".
 func Violated(err error) string {
 	if pg, ok := errors.AsType[*pgconn.PgError](err); ok {

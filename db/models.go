@@ -9,6 +9,45 @@ import (
 	"github.com/intake/intake/api/schema"
 )
 
+type Audit struct {
+	ID            uuid.UUID
+	Seq           int64
+	OrgID         uuid.UUID
+	ProjectID     *uuid.UUID
+	Rescan        bool
+	Status        string
+	Kind          string
+	AfterSeq      int64
+	PDFs          int64
+	Documents     int64
+	Bags          int64
+	Unchecked     int64
+	Problems      []string
+	Damaged       int64
+	Scanner       string
+	CreatedByName string
+	CreatedAt     time.Time
+	AttendedAt    time.Time
+	CompletedAt   *time.Time
+}
+
+type Damage struct {
+	ID          uuid.UUID
+	Seq         int64
+	OrgID       uuid.UUID
+	ProjectID   *uuid.UUID
+	SearchID    *uuid.UUID
+	DocumentID  *uuid.UUID
+	TransferID  *uuid.UUID
+	SubjectID   uuid.UUID
+	Name        string
+	Fault       schema.Fault
+	Detail      string
+	WasLinkable bool
+	FoundAt     time.Time
+	DismissedAt *time.Time
+}
+
 type Deposit struct {
 	ID         uuid.UUID
 	OrgID      uuid.UUID
@@ -49,6 +88,7 @@ type Document struct {
 	TextNote      *string
 	AttendedAt    *time.Time
 	PurgeAt       *time.Time
+	MendedBy      *uuid.UUID
 }
 
 type Event struct {
@@ -72,6 +112,16 @@ type Location struct {
 	Preferred bool
 	CreatedAt time.Time
 	RemovedAt *time.Time
+}
+
+type OpsMoveTotal struct {
+	Kind       string
+	FromStatus string
+	ToStatus   string
+	Verdict    string
+	Bound      float64
+	Moves      int64
+	Seconds    float64
 }
 
 type Org struct {
@@ -154,6 +204,7 @@ type Study struct {
 	DeliveredAt     *time.Time
 	LinkedByHand    bool
 	UnlinkedPaths   []string
+	WithheldPath    *string
 }
 
 type Suggestion struct {
@@ -226,6 +277,8 @@ type Transfer struct {
 	CompletedAt      *time.Time
 	Hidden           bool
 	PackageHidden    bool
+	BagSHA256        string
+	ContentSHA256    string
 }
 
 type TransferStep struct {
@@ -292,6 +345,7 @@ type Upload struct {
 	Counts               *schema.Counts
 	InfectedFiles        []string
 	CompletedAt          *time.Time
+	Traceparent          string
 }
 
 type UploadBatch struct {
@@ -318,13 +372,40 @@ type UploadPart struct {
 }
 
 type User struct {
+	ID           uuid.UUID
+	Seq          int64
+	OrgID        uuid.UUID
+	Name         string
+	Email        string
+	Role         schema.OrgRole
+	Operator     bool
+	Disabled     bool
+	CreatedAt    time.Time
+	InvitedUntil *time.Time
+	OIDCIssuer   *string
+	OIDCSubject  *string
+}
+
+type Webhook struct {
 	ID        uuid.UUID
 	Seq       int64
 	OrgID     uuid.UUID
-	Name      string
-	Email     string
-	Role      schema.OrgRole
-	Operator  bool
-	Disabled  bool
+	URL       string
+	Secret    []byte
+	Events    []string
 	CreatedAt time.Time
+}
+
+type WebhookDelivery struct {
+	ID            uuid.UUID
+	Seq           int64
+	OrgID         uuid.UUID
+	WebhookID     uuid.UUID
+	Type          string
+	SubjectID     uuid.UUID
+	Payload       []byte
+	Status        string
+	Attempts      []schema.DeliveryAttempt
+	NextAttemptAt *time.Time
+	CreatedAt     time.Time
 }

@@ -10,18 +10,21 @@ import (
 )
 
 const countStudies = `-- name: CountStudies :one
-SELECT count(*) AS studies, count(delivered_path) AS with_pdf FROM studies WHERE search_id = $1
+SELECT count(*) AS studies, count(delivered_path) AS with_pdf,
+       (SELECT count(*) FROM damage d WHERE d.search_id = $1::uuid AND d.dismissed_at IS NULL) AS damaged
+FROM studies WHERE studies.search_id = $1::uuid
 `
 
 type CountStudiesRow struct {
 	Studies int64
 	WithPDF int64
+	Damaged int64
 }
 
 func (q *Queries) CountStudies(ctx context.Context, searchID uuid.UUID) (CountStudiesRow, error) {
 	row := q.db.QueryRow(ctx, countStudies, searchID)
 	var i CountStudiesRow
-	err := row.Scan(&i.Studies, &i.WithPDF)
+	err := row.Scan(&i.Studies, &i.WithPDF, &i.Damaged)
 	return i, err
 }
 
@@ -258,8 +261,8 @@ func (q *Queries) ReviseSearch(ctx context.Context, id uuid.UUID) (int64, error)
 
 const withdrawFiles = `-- name: WithdrawFiles :exec
 WITH unlinked AS (
-    UPDATE studies SET delivered_path = NULL, delivered_at = NULL, linked_by_hand = false
-    WHERE studies.search_id = $1 AND delivered_path = ANY ($2::text[])
+    UPDATE studies SET delivered_path = NULL, delivered_at = NULL, withheld_path = NULL, linked_by_hand = false
+    WHERE studies.search_id = $1 AND coalesce(delivered_path, withheld_path) = ANY ($2::text[])
 )
 DELETE FROM search_files WHERE search_files.search_id = $1 AND path = ANY ($2::text[])
 `

@@ -20,7 +20,7 @@ func (q *Queries) DeleteStudy(ctx context.Context, id uuid.UUID) error {
 }
 
 const getStudy = `-- name: GetStudy :one
-SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths FROM studies WHERE search_id = $1 AND id = $2
+SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths, withheld_path FROM studies WHERE search_id = $1 AND id = $2
 `
 
 type GetStudyParams struct {
@@ -54,12 +54,13 @@ func (q *Queries) GetStudy(ctx context.Context, arg GetStudyParams) (Study, erro
 		&i.DeliveredAt,
 		&i.LinkedByHand,
 		&i.UnlinkedPaths,
+		&i.WithheldPath,
 	)
 	return i, err
 }
 
 const linkStudies = `-- name: LinkStudies :exec
-UPDATE studies SET delivered_path = link.path, delivered_at = now()
+UPDATE studies SET delivered_path = link.path, delivered_at = now(), withheld_path = NULL
 FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS path) AS link
 WHERE studies.id = link.id
 `
@@ -77,7 +78,8 @@ func (q *Queries) LinkStudies(ctx context.Context, arg LinkStudiesParams) error 
 const linkStudiesByHand = `-- name: LinkStudiesByHand :exec
 WITH linked AS (
     UPDATE studies
-    SET delivered_path = link.path, delivered_at = now(), linked_by_hand = true, unlinked_paths = array_remove(unlinked_paths, link.path)
+    SET delivered_path = link.path, delivered_at = now(), withheld_path = NULL, linked_by_hand = true,
+        unlinked_paths = array_remove(unlinked_paths, link.path)
     FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS path, unnest($3::text[]) AS reason) AS link
     WHERE studies.id = link.id
     RETURNING studies.id, studies.search_id, link.path, link.reason
@@ -123,7 +125,8 @@ func (q *Queries) ListLinkableFiles(ctx context.Context, searchID uuid.UUID) ([]
 
 const listSearchFiles = `-- name: ListSearchFiles :many
 SELECT f.seq, f.path, f.sha256, f.size_bytes, f.delivered_at, f.linkable,
-       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked
+       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked,
+       EXISTS (SELECT FROM damage d WHERE d.search_id = f.search_id AND d.name = f.path) AS withheld
 FROM search_files f
 WHERE f.search_id = $1 AND f.seq > $2
   AND NOT ($3::boolean AND EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path))
@@ -145,6 +148,7 @@ type ListSearchFilesRow struct {
 	DeliveredAt time.Time
 	Linkable    bool
 	Linked      bool
+	Withheld    bool
 }
 
 func (q *Queries) ListSearchFiles(ctx context.Context, arg ListSearchFilesParams) ([]ListSearchFilesRow, error) {
@@ -169,6 +173,7 @@ func (q *Queries) ListSearchFiles(ctx context.Context, arg ListSearchFilesParams
 			&i.DeliveredAt,
 			&i.Linkable,
 			&i.Linked,
+			&i.Withheld,
 		); err != nil {
 			return nil, err
 		}
@@ -181,7 +186,7 @@ func (q *Queries) ListSearchFiles(ctx context.Context, arg ListSearchFilesParams
 }
 
 const listStudies = `-- name: ListStudies :many
-SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths FROM studies
+SELECT id, seq, org_id, search_id, custom_id, title, authors, year, doi, publication_name, alternate_name, abstract, url, author_address, reference_type, keywords, pdf_paths, pdf_address, delivered_path, delivered_at, linked_by_hand, unlinked_paths, withheld_path FROM studies
 WHERE search_id = $1 AND seq > $2
   AND ($3::text = '' OR (delivered_path IS NOT NULL) = ($3 = 'has'))
   AND ($4::text = '' OR custom_id = $4)
@@ -237,6 +242,7 @@ func (q *Queries) ListStudies(ctx context.Context, arg ListStudiesParams) ([]Stu
 			&i.DeliveredAt,
 			&i.LinkedByHand,
 			&i.UnlinkedPaths,
+			&i.WithheldPath,
 		); err != nil {
 			return nil, err
 		}
@@ -249,9 +255,9 @@ func (q *Queries) ListStudies(ctx context.Context, arg ListStudiesParams) ([]Stu
 }
 
 const listStudiesToMatch = `-- name: ListStudiesToMatch :many
-SELECT id, custom_id, title, pdf_paths, pdf_address, delivered_path, linked_by_hand, unlinked_paths
+SELECT id, custom_id, title, pdf_paths, pdf_address, delivered_path, withheld_path, linked_by_hand, unlinked_paths
 FROM studies
-WHERE search_id = $1 AND (pdf_paths <> '{}' OR pdf_address <> '' OR delivered_path IS NOT NULL)
+WHERE search_id = $1 AND (pdf_paths <> '{}' OR pdf_address <> '' OR coalesce(delivered_path, withheld_path) IS NOT NULL)
 ORDER BY seq
 `
 
@@ -262,6 +268,7 @@ type ListStudiesToMatchRow struct {
 	PDFPaths      []string
 	PDFAddress    string
 	DeliveredPath *string
+	WithheldPath  *string
 	LinkedByHand  bool
 	UnlinkedPaths []string
 }
@@ -282,6 +289,7 @@ func (q *Queries) ListStudiesToMatch(ctx context.Context, searchID uuid.UUID) ([
 			&i.PDFPaths,
 			&i.PDFAddress,
 			&i.DeliveredPath,
+			&i.WithheldPath,
 			&i.LinkedByHand,
 			&i.UnlinkedPaths,
 		); err != nil {

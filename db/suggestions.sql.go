@@ -10,15 +10,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const announceSuggestions = `-- name: AnnounceSuggestions :exec
-SELECT pg_notify('intake_changes', ($1::uuid)::text)
-`
-
-func (q *Queries) AnnounceSuggestions(ctx context.Context, searchID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, announceSuggestions, searchID)
-	return err
-}
-
 const deleteOlderSuggestions = `-- name: DeleteOlderSuggestions :exec
 DELETE FROM suggestions WHERE search_id = $1 AND run < $2 AND NOT dismissed
 `
@@ -174,7 +165,7 @@ SELECT g.id, g.seq, g.path, g.reason, g.evidence, g.study_id, s.custom_id, s.tit
 FROM suggestions g
 JOIN studies s ON s.id = g.study_id
 JOIN search_files f ON f.search_id = g.search_id AND f.path = g.path
-WHERE g.search_id = $1 AND g.seq > $2 AND NOT g.dismissed AND f.sha256 = g.sha256
+WHERE g.search_id = $1 AND g.seq > $2 AND NOT g.dismissed AND f.sha256 = g.sha256 AND f.linkable
   AND s.delivered_path IS NULL AND g.path <> ALL (s.unlinked_paths)
   AND NOT EXISTS (SELECT FROM studies other WHERE other.search_id = g.search_id AND other.delivered_path = g.path)
 ORDER BY g.seq LIMIT $3

@@ -36,7 +36,7 @@ type Tx struct {
 // work must call nothing on the network but the database.
 func (d *DB) InTenant(ctx context.Context, actor Actor, work func(*Tx) error) error {
 	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error {
-		tenant := EnterTenantParams{OrgID: actor.OrgID.String(), Actor: actor.Name, TraceID: tracing.ID(ctx)}
+		tenant := EnterTenantParams{OrgID: actor.OrgID.String(), Actor: actor.Name, Traceparent: tracing.Parent(ctx)}
 		if actor.UserID != uuid.Nil {
 			tenant.ActorID = actor.UserID.String()
 		}
@@ -57,12 +57,19 @@ func Get[T any](ctx context.Context, d *DB, actor Actor, work func(*Tx) (T, erro
 	return result, err
 }
 
+// Job is the arguments of a job.
+type Job interface {
+	river.JobArgs
+	// Subject is the id of the upload, document, transfer or other thing that it works on.
+	Subject() uuid.UUID
+}
+
 // Enqueue inserts a job that exists only if this transaction commits. The job
-// goes on in the trace of ctx.
-func (t *Tx) Enqueue(ctx context.Context, args river.JobArgs) error {
+// goes on in the trace of ctx, and is tagged with its subject.
+func (t *Tx) Enqueue(ctx context.Context, args Job) error {
 	metadata, err := json.Marshal(map[string]string{tracing.Header: tracing.Parent(ctx)})
 	if err == nil {
-		_, err = t.jobs.InsertTx(ctx, t.tx, args, &river.InsertOpts{Metadata: metadata})
+		_, err = t.jobs.InsertTx(ctx, t.tx, args, &river.InsertOpts{Metadata: metadata, Tags: []string{args.Subject().String()}})
 	}
 	if err != nil {
 		return fmt.Errorf("enqueue %s: %w", args.Kind(), err)

@@ -26,15 +26,16 @@ func (q *Queries) AppendEvent(ctx context.Context, arg AppendEventParams) error 
 
 const enterTenant = `-- name: EnterTenant :exec
 SELECT set_config('intake.org_id', $1::text, true), set_config('intake.actor_id', $2::text, true),
-       set_config('intake.actor', $3::text, true), set_config('intake.trace_id', $4::text, true),
+       set_config('intake.actor', $3::text, true), set_config('intake.traceparent', $4::text, true),
+       set_config('intake.trace_id', split_part($4::text, '-', 2), true),
        set_config('idle_in_transaction_session_timeout', coalesce(nullif(current_setting('idle_in_transaction_session_timeout'), '0'), '2min'), true)
 `
 
 type EnterTenantParams struct {
-	OrgID   string
-	ActorID string
-	Actor   string
-	TraceID string
+	OrgID       string
+	ActorID     string
+	Actor       string
+	Traceparent string
 }
 
 // The settings last until the transaction ends. A server that freezes in one, or loses its link in silence,
@@ -44,7 +45,7 @@ func (q *Queries) EnterTenant(ctx context.Context, arg EnterTenantParams) error 
 		arg.OrgID,
 		arg.ActorID,
 		arg.Actor,
-		arg.TraceID,
+		arg.Traceparent,
 	)
 	return err
 }

@@ -11,13 +11,13 @@ import (
 )
 
 const authenticate = `-- name: Authenticate :one
-SELECT u.id, u.seq, u.org_id, u.name, u.email, u.role, u.operator, u.disabled, u.created_at, t.id AS token_id, coalesce(t.parent_id, t.id)::uuid AS api_token_id
+SELECT u.id, u.seq, u.org_id, u.name, u.email, u.role, u.operator, u.disabled, u.created_at, u.invited_until, u.oidc_issuer, u.oidc_subject, t.id AS token_id, coalesce(t.parent_id, t.id)::uuid AS root_id
 FROM tokens t
 JOIN users u ON u.id = t.user_id
 LEFT JOIN tokens parent ON parent.id = t.parent_id
 WHERE t.hash = $1 AND t.kind = $2 AND NOT u.disabled
   AND t.revoked_at IS NULL AND parent.revoked_at IS NULL
-  AND (t.expires_at IS NULL OR t.expires_at > now())
+  AND coalesce(least(t.expires_at, parent.expires_at) > now(), true)
 `
 
 type AuthenticateParams struct {
@@ -26,9 +26,9 @@ type AuthenticateParams struct {
 }
 
 type AuthenticateRow struct {
-	User       User
-	TokenID    uuid.UUID
-	APITokenID uuid.UUID
+	User    User
+	TokenID uuid.UUID
+	RootID  uuid.UUID
 }
 
 func (q *Queries) Authenticate(ctx context.Context, arg AuthenticateParams) (AuthenticateRow, error) {
@@ -44,15 +44,20 @@ func (q *Queries) Authenticate(ctx context.Context, arg AuthenticateParams) (Aut
 		&i.User.Operator,
 		&i.User.Disabled,
 		&i.User.CreatedAt,
+		&i.User.InvitedUntil,
+		&i.User.OIDCIssuer,
+		&i.User.OIDCSubject,
 		&i.TokenID,
-		&i.APITokenID,
+		&i.RootID,
 	)
 	return i, err
 }
 
 const createToken = `-- name: CreateToken :one
 INSERT INTO tokens (user_id, kind, name, hash, parent_id, expires_at)
-VALUES ($1, $2, $3, $4, $5, now() + nullif($6::interval, '0'))
+VALUES ($1, $2, $3, $4, $5, least(
+    now() + nullif($6::interval, '0'),
+    (SELECT maker.expires_at FROM tokens maker WHERE maker.id = $7::uuid AND maker.kind = 'api')))
 RETURNING id, seq, org_id, user_id, kind, name, hash, parent_id, created_at, expires_at, revoked_at
 `
 
@@ -63,9 +68,10 @@ type CreateTokenParams struct {
 	Hash     []byte
 	ParentID *uuid.UUID
 	Lifetime time.Duration
+	MadeWith uuid.UUID
 }
 
-// A lifetime of zero never expires.
+// A lifetime of zero never expires. But nothing outlives the API token that it was made with, or expiry could be escaped.
 func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (Token, error) {
 	row := q.db.QueryRow(ctx, createToken,
 		arg.UserID,
@@ -74,6 +80,7 @@ func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (Token
 		arg.Hash,
 		arg.ParentID,
 		arg.Lifetime,
+		arg.MadeWith,
 	)
 	var i Token
 	err := row.Scan(

@@ -17,7 +17,7 @@ INSERT INTO transfers (
 VALUES (
     $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
     $12, $13, $14, $15, $16, $17)
-RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type CreateTransferParams struct {
@@ -104,6 +104,8 @@ func (q *Queries) CreateTransfer(ctx context.Context, arg CreateTransferParams) 
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
@@ -111,7 +113,7 @@ func (q *Queries) CreateTransfer(ctx context.Context, arg CreateTransferParams) 
 const decideTransfer = `-- name: DecideTransfer :one
 UPDATE transfers SET status = CASE WHEN $1::boolean THEN 'accepted' ELSE 'rejecting' END
 WHERE id = $2 AND status = 'waiting'
-RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type DecideTransferParams struct {
@@ -165,6 +167,8 @@ func (q *Queries) DecideTransfer(ctx context.Context, arg DecideTransferParams) 
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
@@ -195,7 +199,7 @@ func (q *Queries) FinishTransferDiscard(ctx context.Context, id uuid.UUID) error
 }
 
 const forgetTransferContent = `-- name: ForgetTransferContent :one
-UPDATE transfers SET path = '', moving_from = path WHERE id = $1 AND status IN ('failed', 'rejected') AND path <> '' RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+UPDATE transfers SET path = '', moving_from = path WHERE id = $1 AND status IN ('failed', 'rejected') AND path <> '' RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 // moving_from keeps the path until the content has been deleted.
@@ -244,12 +248,14 @@ func (q *Queries) ForgetTransferContent(ctx context.Context, id uuid.UUID) (Tran
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
 
 const getTransfer = `-- name: GetTransfer :one
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers WHERE id = $1
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers WHERE id = $1
 `
 
 func (q *Queries) GetTransfer(ctx context.Context, id uuid.UUID) (Transfer, error) {
@@ -297,12 +303,14 @@ func (q *Queries) GetTransfer(ctx context.Context, id uuid.UUID) (Transfer, erro
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
 
 const getTransferByKey = `-- name: GetTransferByKey :one
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers WHERE idempotency_key = $1
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers WHERE idempotency_key = $1
 `
 
 func (q *Queries) GetTransferByKey(ctx context.Context, idempotencyKey []byte) (Transfer, error) {
@@ -350,12 +358,14 @@ func (q *Queries) GetTransferByKey(ctx context.Context, idempotencyKey []byte) (
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
 
 const getTransferOfPackage = `-- name: GetTransferOfPackage :one
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers WHERE package_id = $1 AND status = 'complete'
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers WHERE package_id = $1 AND status = 'complete'
 `
 
 func (q *Queries) GetTransferOfPackage(ctx context.Context, packageID uuid.UUID) (Transfer, error) {
@@ -403,6 +413,8 @@ func (q *Queries) GetTransferOfPackage(ctx context.Context, packageID uuid.UUID)
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
@@ -480,7 +492,7 @@ func (q *Queries) ListCompletedTransfers(ctx context.Context) ([]uuid.UUID, erro
 }
 
 const listTransfers = `-- name: ListTransfers :many
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers
 WHERE seq < $1 AND (cardinality($2::text[]) = 0 OR status = ANY ($2::text[]))
 ORDER BY seq DESC LIMIT $3
 `
@@ -542,6 +554,8 @@ func (q *Queries) ListTransfers(ctx context.Context, arg ListTransfersParams) ([
 			&i.CompletedAt,
 			&i.Hidden,
 			&i.PackageHidden,
+			&i.BagSHA256,
+			&i.ContentSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -554,7 +568,7 @@ func (q *Queries) ListTransfers(ctx context.Context, arg ListTransfersParams) ([
 }
 
 const listTransfersAmong = `-- name: ListTransfersAmong :many
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers WHERE id = ANY ($1::uuid[]) OR package_id = ANY ($1::uuid[])
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers WHERE id = ANY ($1::uuid[]) OR package_id = ANY ($1::uuid[])
 `
 
 func (q *Queries) ListTransfersAmong(ctx context.Context, ids []uuid.UUID) ([]Transfer, error) {
@@ -608,6 +622,8 @@ func (q *Queries) ListTransfersAmong(ctx context.Context, ids []uuid.UUID) ([]Tr
 			&i.CompletedAt,
 			&i.Hidden,
 			&i.PackageHidden,
+			&i.BagSHA256,
+			&i.ContentSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -620,7 +636,7 @@ func (q *Queries) ListTransfersAmong(ctx context.Context, ids []uuid.UUID) ([]Tr
 }
 
 const listUnapprovedTransfers = `-- name: ListUnapprovedTransfers :many
-SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden FROM transfers
+SELECT id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256 FROM transfers
 WHERE completed_at IS NULL AND status = 'waiting' AND id = coalesce($1, id)
 ORDER BY seq
 `
@@ -677,6 +693,8 @@ func (q *Queries) ListUnapprovedTransfers(ctx context.Context, id *uuid.UUID) ([
 			&i.CompletedAt,
 			&i.Hidden,
 			&i.PackageHidden,
+			&i.BagSHA256,
+			&i.ContentSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -693,7 +711,7 @@ UPDATE transfers
 SET status = 'retrieving', round = round + 1, auto_approve = false, processing_config = coalesce($1, processing_config),
     failure = NULL, failure_reason = '', completed_at = NULL, hidden = false
 WHERE id = $2 AND status = 'failed' AND failure <> 'infected' AND path <> ''
-RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type ResubmitTransferParams struct {
@@ -746,6 +764,8 @@ func (q *Queries) ResubmitTransfer(ctx context.Context, arg ResubmitTransferPara
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }

@@ -17,7 +17,7 @@ SET status = $1, path = $2::text, materialized_at = coalesce(materialized_at, CA
     completed_at = CASE WHEN $1 IN ('complete', 'failed', 'rejected') THEN now() END,
     moving_from = NULL, moving_inode = NULL, lease_expires_at = NULL, lapses = 0
 WHERE id = $5 AND status = $6 AND claims = $7
-RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type AdvanceTransferParams struct {
@@ -84,6 +84,8 @@ func (q *Queries) AdvanceTransfer(ctx context.Context, arg AdvanceTransferParams
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
@@ -141,7 +143,7 @@ const claimTransfer = `-- name: ClaimTransfer :one
 UPDATE transfers
 SET claims = claims + 1, lapses = lapses + (lease_expires_at IS NOT NULL)::integer, lease_expires_at = now() + $1::interval
 WHERE id = $2 AND status = $3 AND coalesce(lease_expires_at <= now(), true)
-RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type ClaimTransferParams struct {
@@ -197,21 +199,27 @@ func (q *Queries) ClaimTransfer(ctx context.Context, arg ClaimTransferParams) (T
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }
 
 const describeTransferBag = `-- name: DescribeTransferBag :exec
-UPDATE transfers SET files = $1, size_bytes = $2, unscanned = $3, scanner = $4 WHERE id = $5 AND claims = $6
+UPDATE transfers
+SET files = $1, size_bytes = $2, unscanned = $3, scanner = $4, bag_sha256 = $5, content_sha256 = $6
+WHERE id = $7 AND claims = $8
 `
 
 type DescribeTransferBagParams struct {
-	Files     int64
-	SizeBytes int64
-	Unscanned int64
-	Scanner   string
-	ID        uuid.UUID
-	Claim     int32
+	Files         int64
+	SizeBytes     int64
+	Unscanned     int64
+	Scanner       string
+	BagSHA256     string
+	ContentSHA256 string
+	ID            uuid.UUID
+	Claim         int32
 }
 
 func (q *Queries) DescribeTransferBag(ctx context.Context, arg DescribeTransferBagParams) error {
@@ -220,6 +228,8 @@ func (q *Queries) DescribeTransferBag(ctx context.Context, arg DescribeTransferB
 		arg.SizeBytes,
 		arg.Unscanned,
 		arg.Scanner,
+		arg.BagSHA256,
+		arg.ContentSHA256,
 		arg.ID,
 		arg.Claim,
 	)
@@ -243,7 +253,7 @@ func (q *Queries) EndTransferStep(ctx context.Context, arg EndTransferStepParams
 }
 
 const intendTransferMove = `-- name: IntendTransferMove :one
-UPDATE transfers SET moving_from = $1::text, moving_inode = $2::bigint WHERE id = $3 AND claims = $4 RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden
+UPDATE transfers SET moving_from = $1::text, moving_inode = $2::bigint WHERE id = $3 AND claims = $4 RETURNING id, seq, org_id, status, name, type, workflow, directory, archive, auto_approve, processing_config, accession, access_system_id, metadata_set_id, created_by_name, created_at, idempotency_key, request_digest, source, location_id, source_path, reingest_of, path, materialized_at, moving_from, moving_inode, claims, lease_expires_at, lapses, round, step, failure, failure_reason, package_id, files, size_bytes, unscanned, scanner, completed_at, hidden, package_hidden, bag_sha256, content_sha256
 `
 
 type IntendTransferMoveParams struct {
@@ -303,6 +313,8 @@ func (q *Queries) IntendTransferMove(ctx context.Context, arg IntendTransferMove
 		&i.CompletedAt,
 		&i.Hidden,
 		&i.PackageHidden,
+		&i.BagSHA256,
+		&i.ContentSHA256,
 	)
 	return i, err
 }

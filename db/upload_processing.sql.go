@@ -15,7 +15,7 @@ const beginFinalizing = `-- name: BeginFinalizing :one
 UPDATE uploads
 SET status = 'finalizing', revision = revision + 1, ends_as = $1::text, failure_reason = $2, scanner = $3
 WHERE id = $4 AND status IN ('scanning', 'copying') AND claim_token = $5::text
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type BeginFinalizingParams struct {
@@ -83,6 +83,7 @@ func (q *Queries) BeginFinalizing(ctx context.Context, arg BeginFinalizingParams
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -119,7 +120,7 @@ const failProcessing = `-- name: FailProcessing :one
 UPDATE uploads
 SET status = 'finalizing', revision = revision + 1, ends_as = 'failed', failure_reason = $1::text, claim_token = NULL
 WHERE id = $2 AND status IN ('uploaded', 'scanning', 'copying') AND revision = $3
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type FailProcessingParams struct {
@@ -180,12 +181,13 @@ func (q *Queries) FailProcessing(ctx context.Context, arg FailProcessingParams) 
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
 
 const getLongestWaitingUpload = `-- name: GetLongestWaitingUpload :one
-SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at FROM uploads WHERE status = 'uploaded' ORDER BY claimable_at, seq LIMIT 1
+SELECT id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent FROM uploads WHERE status = 'uploaded' ORDER BY claimable_at, seq LIMIT 1
 `
 
 func (q *Queries) GetLongestWaitingUpload(ctx context.Context) (Upload, error) {
@@ -239,6 +241,7 @@ func (q *Queries) GetLongestWaitingUpload(ctx context.Context) (Upload, error) {
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -260,7 +263,7 @@ SET status = CASE status WHEN 'uploaded' THEN 'scanning' ELSE status END, revisi
     agent_id = $1::text, claim_token = $2::text, claims = claims + 1,
     claimable_at = now() + $3::interval, work_done = 0, progressed_at = now()
 WHERE id = $4 AND status IN ('uploaded', 'scanning', 'copying') AND claimable_at <= now() AND claims < $5
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type GrantClaimParams struct {
@@ -329,6 +332,7 @@ func (q *Queries) GrantClaim(ctx context.Context, arg GrantClaimParams) (Upload,
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -402,7 +406,7 @@ func (q *Queries) ListReportRows(ctx context.Context, arg ListReportRowsParams) 
 
 const lockUpload = `-- name: LockUpload :one
 
-SELECT uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, now()::timestamptz AS now FROM uploads WHERE id = $1 FOR NO KEY UPDATE
+SELECT uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, uploads.traceparent, now()::timestamptz AS now FROM uploads WHERE id = $1 FOR NO KEY UPDATE
 `
 
 type LockUploadRow struct {
@@ -462,6 +466,7 @@ func (q *Queries) LockUpload(ctx context.Context, id uuid.UUID) (LockUploadRow, 
 		&i.Upload.Counts,
 		&i.Upload.InfectedFiles,
 		&i.Upload.CompletedAt,
+		&i.Upload.Traceparent,
 		&i.Now,
 	)
 	return i, err
@@ -477,7 +482,7 @@ SET status = CASE WHEN $1::boolean THEN 'copying' ELSE status END, revision = re
     work_done = greatest(work_done, $5::bigint),
     claimable_at = now() + $6::interval
 WHERE id = $7 AND status IN ('scanning', 'copying') AND claim_token = $8::text
-RETURNING uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, (progressed_at <= now() - $9::interval)::boolean AS stalled
+RETURNING uploads.id, uploads.seq, uploads.org_id, uploads.project_id, uploads.search_id, uploads.status, uploads.revision, uploads.conflict_policy, uploads.size_bytes, uploads.sha256, uploads.part_size, uploads.part_count, uploads.retry_of, uploads.batch_id, uploads.batch_step, uploads.created_by, uploads.created_by_name, uploads.created_at, uploads.delayed_in, uploads.multipart_id, uploads.lease_expires_at, uploads.latest_url_expires_at, uploads.verified_parts, uploads.completion_token, uploads.completion_expires_at, uploads.completion_doubt_until, uploads.abort_command_id, uploads.cleanup_not_before, uploads.sweep_token, uploads.sweep_started_at, uploads.sweep_expires_at, uploads.first_absent_at, uploads.agent_id, uploads.claim_token, uploads.claims, uploads.claimable_at, uploads.work_done, uploads.progressed_at, uploads.files_scanned, uploads.files_written, uploads.files_total, uploads.ends_as, uploads.failure_reason, uploads.scanner, uploads.counts, uploads.infected_files, uploads.completed_at, uploads.traceparent, (progressed_at <= now() - $9::interval)::boolean AS stalled
 `
 
 type RenewClaimParams struct {
@@ -559,6 +564,7 @@ func (q *Queries) RenewClaim(ctx context.Context, arg RenewClaimParams) (RenewCl
 		&i.Upload.Counts,
 		&i.Upload.InfectedFiles,
 		&i.Upload.CompletedAt,
+		&i.Upload.Traceparent,
 		&i.Stalled,
 	)
 	return i, err

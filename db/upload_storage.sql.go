@@ -17,7 +17,7 @@ SET status = 'aborting', revision = revision + 1, completion_token = NULL, ends_
     cleanup_not_before = greatest(now(), latest_url_expires_at) + $2::interval
 WHERE id = $3 AND status = 'completing' AND completion_token = $4::uuid
   AND (completion_doubt_until IS NULL OR completion_doubt_until <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type AbortCompletionParams struct {
@@ -83,6 +83,7 @@ func (q *Queries) AbortCompletion(ctx context.Context, arg AbortCompletionParams
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -91,7 +92,7 @@ const claimCompletion = `-- name: ClaimCompletion :one
 
 UPDATE uploads SET completion_token = $1::uuid, completion_expires_at = now() + $2::interval
 WHERE id = $3 AND status = 'completing' AND (completion_token IS NULL OR completion_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type ClaimCompletionParams struct {
@@ -152,6 +153,7 @@ func (q *Queries) ClaimCompletion(ctx context.Context, arg ClaimCompletionParams
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -159,7 +161,7 @@ func (q *Queries) ClaimCompletion(ctx context.Context, arg ClaimCompletionParams
 const claimSweep = `-- name: ClaimSweep :one
 UPDATE uploads SET sweep_token = $1::uuid, sweep_started_at = now(), sweep_expires_at = now() + $2::interval
 WHERE id = $3 AND status = 'aborting' AND (sweep_token IS NULL OR sweep_expires_at <= now())
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type ClaimSweepParams struct {
@@ -219,6 +221,7 @@ func (q *Queries) ClaimSweep(ctx context.Context, arg ClaimSweepParams) (Upload,
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }
@@ -383,7 +386,7 @@ func (q *Queries) RecordFirstAbsence(ctx context.Context, arg RecordFirstAbsence
 const recordObject = `-- name: RecordObject :one
 UPDATE uploads SET status = 'uploaded', revision = revision + 1, completion_token = NULL, claimable_at = now()
 WHERE id = $1 AND status = 'completing' AND completion_token = $2::uuid
-RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at
+RETURNING id, seq, org_id, project_id, search_id, status, revision, conflict_policy, size_bytes, sha256, part_size, part_count, retry_of, batch_id, batch_step, created_by, created_by_name, created_at, delayed_in, multipart_id, lease_expires_at, latest_url_expires_at, verified_parts, completion_token, completion_expires_at, completion_doubt_until, abort_command_id, cleanup_not_before, sweep_token, sweep_started_at, sweep_expires_at, first_absent_at, agent_id, claim_token, claims, claimable_at, work_done, progressed_at, files_scanned, files_written, files_total, ends_as, failure_reason, scanner, counts, infected_files, completed_at, traceparent
 `
 
 type RecordObjectParams struct {
@@ -442,6 +445,7 @@ func (q *Queries) RecordObject(ctx context.Context, arg RecordObjectParams) (Upl
 		&i.Counts,
 		&i.InfectedFiles,
 		&i.CompletedAt,
+		&i.Traceparent,
 	)
 	return i, err
 }

@@ -8,7 +8,34 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/intake/intake/api/schema"
+	"time"
 )
+
+const acceptInvitation = `-- name: AcceptInvitation :execrows
+UPDATE users SET oidc_issuer = $1::text, oidc_subject = $2::text, invited_until = NULL
+WHERE id = $3 AND invited_until > now() AND folded_email(email) = folded_email($4::text)
+`
+
+type AcceptInvitationParams struct {
+	Issuer  string
+	Subject string
+	ID      uuid.UUID
+	Email   string
+}
+
+// No row means that it has been taken, withdrawn or has expired.
+func (q *Queries) AcceptInvitation(ctx context.Context, arg AcceptInvitationParams) (int64, error) {
+	result, err := q.db.Exec(ctx, acceptInvitation,
+		arg.Issuer,
+		arg.Subject,
+		arg.ID,
+		arg.Email,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
 
 const createOrg = `-- name: CreateOrg :one
 INSERT INTO orgs (id, name) VALUES (current_org(), $1) RETURNING id, seq, name, created_at
@@ -27,7 +54,7 @@ func (q *Queries) CreateOrg(ctx context.Context, name string) (Org, error) {
 }
 
 const createUser = `-- name: CreateUser :one
-INSERT INTO users (name, email, role, operator) VALUES ($1, $2, $3, $4) RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at
+INSERT INTO users (name, email, role, operator) VALUES ($1, $2, $3, $4) RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject
 `
 
 type CreateUserParams struct {
@@ -55,12 +82,39 @@ func (q *Queries) CreateUser(ctx context.Context, arg CreateUserParams) (User, e
 		&i.Operator,
 		&i.Disabled,
 		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
+	)
+	return i, err
+}
+
+const findUserByEmail = `-- name: FindUserByEmail :one
+SELECT id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject FROM users WHERE folded_email(email) = folded_email($1::text) ORDER BY disabled, seq LIMIT 1
+`
+
+func (q *Queries) FindUserByEmail(ctx context.Context, email string) (User, error) {
+	row := q.db.QueryRow(ctx, findUserByEmail, email)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.Name,
+		&i.Email,
+		&i.Role,
+		&i.Operator,
+		&i.Disabled,
+		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
 	)
 	return i, err
 }
 
 const getFirstAdmin = `-- name: GetFirstAdmin :one
-SELECT id, seq, org_id, name, email, role, operator, disabled, created_at FROM users WHERE role = 'admin' AND NOT disabled ORDER BY operator DESC, seq LIMIT 1
+SELECT id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject FROM users WHERE role = 'admin' AND NOT disabled ORDER BY operator DESC, seq LIMIT 1
 `
 
 func (q *Queries) GetFirstAdmin(ctx context.Context) (User, error) {
@@ -76,6 +130,9 @@ func (q *Queries) GetFirstAdmin(ctx context.Context) (User, error) {
 		&i.Operator,
 		&i.Disabled,
 		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
 	)
 	return i, err
 }
@@ -97,7 +154,7 @@ func (q *Queries) GetOrg(ctx context.Context) (Org, error) {
 }
 
 const getUser = `-- name: GetUser :one
-SELECT id, seq, org_id, name, email, role, operator, disabled, created_at FROM users WHERE id = $1
+SELECT id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject FROM users WHERE id = $1
 `
 
 func (q *Queries) GetUser(ctx context.Context, id uuid.UUID) (User, error) {
@@ -113,8 +170,46 @@ func (q *Queries) GetUser(ctx context.Context, id uuid.UUID) (User, error) {
 		&i.Operator,
 		&i.Disabled,
 		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
 	)
 	return i, err
+}
+
+const listAccounts = `-- name: ListAccounts :many
+SELECT org_id::uuid, id::uuid FROM accounts_of($1::text, $2::text, $3::text)
+`
+
+type ListAccountsParams struct {
+	Issuer  string
+	Subject string
+	Email   string
+}
+
+type ListAccountsRow struct {
+	OrgID uuid.UUID
+	ID    uuid.UUID
+}
+
+func (q *Queries) ListAccounts(ctx context.Context, arg ListAccountsParams) ([]ListAccountsRow, error) {
+	rows, err := q.db.Query(ctx, listAccounts, arg.Issuer, arg.Subject, arg.Email)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListAccountsRow{}
+	for rows.Next() {
+		var i ListAccountsRow
+		if err := rows.Scan(&i.OrgID, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listOrgIDs = `-- name: ListOrgIDs :many
@@ -147,7 +242,7 @@ func (q *Queries) ListOrgIDs(ctx context.Context, arg ListOrgIDsParams) ([]uuid.
 }
 
 const listUsers = `-- name: ListUsers :many
-SELECT id, seq, org_id, name, email, role, operator, disabled, created_at FROM users
+SELECT id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject FROM users
 WHERE seq > $1 AND ($2::text = '' OR lower(name) = lower($2))
 ORDER BY seq LIMIT $3
 `
@@ -177,6 +272,9 @@ func (q *Queries) ListUsers(ctx context.Context, arg ListUsersParams) ([]User, e
 			&i.Operator,
 			&i.Disabled,
 			&i.CreatedAt,
+			&i.InvitedUntil,
+			&i.OIDCIssuer,
+			&i.OIDCSubject,
 		); err != nil {
 			return nil, err
 		}
@@ -209,8 +307,41 @@ func (q *Queries) OrgHasAdmin(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
+const setInvitation = `-- name: SetInvitation :one
+UPDATE users SET invited_until = now() + nullif($1::interval, '0') WHERE id = $2 RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject
+`
+
+type SetInvitationParams struct {
+	Lifetime time.Duration
+	ID       uuid.UUID
+}
+
+// A lifetime of zero withdraws it.
+func (q *Queries) SetInvitation(ctx context.Context, arg SetInvitationParams) (User, error) {
+	row := q.db.QueryRow(ctx, setInvitation, arg.Lifetime, arg.ID)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.Name,
+		&i.Email,
+		&i.Role,
+		&i.Operator,
+		&i.Disabled,
+		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
+	)
+	return i, err
+}
+
 const updateUser = `-- name: UpdateUser :one
-UPDATE users SET email = $1, role = $2, operator = $3, disabled = $4 WHERE id = $5 RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at
+UPDATE users
+SET email = $1, role = $2, operator = $3, disabled = $4,
+    invited_until = CASE WHEN email = $1 AND (operator OR NOT $3) THEN invited_until END
+WHERE id = $5 RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject
 `
 
 type UpdateUserParams struct {
@@ -221,6 +352,7 @@ type UpdateUserParams struct {
 	ID       uuid.UUID
 }
 
+// An invitation is for one address. Nor does it outlast a promotion to operator, since any admin may have made it.
 func (q *Queries) UpdateUser(ctx context.Context, arg UpdateUserParams) (User, error) {
 	row := q.db.QueryRow(ctx, updateUser,
 		arg.Email,
@@ -240,6 +372,9 @@ func (q *Queries) UpdateUser(ctx context.Context, arg UpdateUserParams) (User, e
 		&i.Operator,
 		&i.Disabled,
 		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
 	)
 	return i, err
 }

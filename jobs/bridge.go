@@ -8,6 +8,7 @@ import (
 
 	"github.com/intake/intake/internal/broker"
 	"github.com/intake/intake/internal/crashpoint"
+	"github.com/intake/intake/internal/monitor"
 	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/upload"
 	"github.com/intake/intake/internal/wire"
@@ -28,29 +29,34 @@ type Broker interface {
 type Bridge struct {
 	Broker  Broker
 	Uploads *upload.Service
+	Monitor *monitor.Monitor
 	Log     *slog.Logger
 }
 
 // Run answers agents until ctx ends.
 func (b *Bridge) Run(ctx context.Context) error {
 	return b.Broker.Serve(ctx, func(ctx context.Context, request broker.Request) error {
-		ctx = tracing.Continue(ctx, "")
-		if err := b.handle(ctx, request); err != nil && ctx.Err() == nil {
-			b.Log.WarnContext(ctx, "dropped an agent's message", "trace", tracing.ID(ctx), "error", err)
+		message, traceparent, err := wire.DecodeTraced(request.Body)
+		if err == nil {
+			var span tracing.Span
+			ctx, span = tracing.Receive(ctx, traceparent, "answer "+wire.Kind(message))
+			err = span.End(b.handle(ctx, message, request.ReplyTo))
+		}
+		if err != nil && ctx.Err() == nil {
+			b.Log.WarnContext(ctx, "dropped an agent's message", "error", err)
 		}
 		return nil
 	})
 }
 
-func (b *Bridge) handle(ctx context.Context, request broker.Request) error {
-	message, err := wire.Decode(request.Body)
-	if err != nil {
-		return err
-	}
-	var answer wire.Message
+func (b *Bridge) handle(ctx context.Context, message wire.Message, replyTo string) (err error) {
+	var answer wire.Message = wire.Receipt{}
 	switch m := message.(type) {
+	case wire.Ping:
+	case wire.Announce:
+		err = b.Monitor.NoteAgent(ctx, m)
 	case wire.Claim:
-		return b.Uploads.QueueClaim(ctx, m, request.ReplyTo)
+		return b.Uploads.QueueClaim(ctx, m, replyTo)
 	case wire.ListUnchanged:
 		answer, err = b.Uploads.ListUnchanged(ctx, m)
 	case wire.Progress:
@@ -63,7 +69,7 @@ func (b *Bridge) handle(ctx context.Context, request broker.Request) error {
 	if err != nil {
 		return err
 	}
-	return b.reply(ctx, request.ReplyTo, answer)
+	return b.reply(ctx, replyTo, answer)
 }
 
 func (b *Bridge) claim(ctx context.Context, args upload.ClaimArgs) error {
@@ -89,7 +95,7 @@ func (b *Bridge) reply(ctx context.Context, to string, answer wire.Message) erro
 }
 
 func send(ctx context.Context, message wire.Message, by func(context.Context, []byte) error) error {
-	body, err := wire.Encode(message)
+	body, err := wire.EncodeTraced(message, tracing.Parent(ctx))
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +28,9 @@ const (
 	// River rescues a crashed job only after it, so a domain that can't wait as
 	// long has a reconciler.
 	jobTimeout = 15 * time.Minute
+	// lengthyTimeout is longer than any copy or scan. A crash is healed by the
+	// domain's reconciler; River's rescue only tidies away the dead job's row.
+	lengthyTimeout = 30 * 24 * time.Hour
 	// stopTimeout is how long running jobs get at shutdown before they are cancelled.
 	stopTimeout = 5 * time.Second
 	maxBackoff  = 30 * time.Second
@@ -45,7 +49,7 @@ func New(log *slog.Logger) *Runner {
 		Schema:  db.JobSchema,
 		Workers: river.NewWorkers(),
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: defaultWorkers}},
-		Logger:  slog.New(quiet{log.Handler()}),
+		Logger:  Quiet(log),
 
 		FetchCooldown:        river.FetchCooldownMin, // someone is waiting on most jobs
 		JobTimeout:           jobTimeout,
@@ -86,15 +90,32 @@ func work[Args river.JobArgs](r *Runner, do func(context.Context, Args) error) {
 	river.AddWorker(r.config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Args]) error { return do(ctx, job.Args) }))
 }
 
+// workAtLength is work for a kind of job that may take hours.
+func workAtLength[Args river.JobArgs](r *Runner, do func(context.Context, Args) error) {
+	river.AddWorker(r.config.Workers, &lengthy[Args]{do: do})
+}
+
+type lengthy[Args river.JobArgs] struct {
+	river.WorkerDefaults[Args]
+	do func(context.Context, Args) error
+}
+
+func (lengthy[Args]) Timeout(*river.Job[Args]) time.Duration { return lengthyTimeout }
+
+func (w lengthy[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
+	return w.do(ctx, job.Args)
+}
+
 // every runs a sweep at start-up, and then with a pause between two runs, on each
 // server. River's periodic jobs would stop for as long as it has no leader,
 // which is just when there is a crash to mend.
 func (r *Runner) every(pause time.Duration, name string, sweep func(context.Context) error) {
 	r.sweeps = append(r.sweeps, func(ctx context.Context) {
 		for ctx.Err() == nil {
-			run, cancel := context.WithTimeout(tracing.Continue(ctx, ""), jobTimeout)
-			if err := sweep(run); err != nil && ctx.Err() == nil {
-				r.log.WarnContext(run, "a sweep failed", "sweep", name, "trace", tracing.ID(run), "error", err)
+			run, span := tracing.Start(ctx, "sweep "+name)
+			run, cancel := context.WithTimeout(run, jobTimeout)
+			if err := span.End(sweep(run)); err != nil && ctx.Err() == nil {
+				r.log.WarnContext(run, "a sweep failed", "sweep", name, "error", err)
 			}
 			cancel()
 			select {
@@ -119,12 +140,17 @@ func (r *Runner) traced(ctx context.Context, job *rivertype.JobRow, next func(co
 		Traceparent string `json:"traceparent"`
 	}
 	_ = json.Unmarshal(job.Metadata, &metadata) // without it, the job starts a trace
-	ctx = tracing.Continue(ctx, metadata.Traceparent)
+	ctx, span := tracing.Receive(ctx, metadata.Traceparent, "job "+job.Kind,
+		slog.String("kind", job.Kind), slog.Int64("job", job.ID), slog.String("subject", strings.Join(job.Tags, ",")))
 	crashpoint.At("job.fetched")
 	err := next(ctx)
 	crashpoint.At("job.worked")
-	if err != nil && ctx.Err() == nil && !errors.Is(err, &river.JobSnoozeError{}) {
-		r.log.WarnContext(ctx, "a job failed", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "trace", tracing.ID(ctx), "error", err)
+	fault := err
+	if ctx.Err() != nil || errors.Is(err, &river.JobSnoozeError{}) {
+		fault = nil
+	}
+	if span.End(fault) != nil {
+		r.log.WarnContext(ctx, "a job failed", "attempt", job.Attempt, "error", err)
 	}
 	return err
 }
@@ -138,7 +164,9 @@ func (shortBackoff) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(wait/2 + rand.N(wait/2))
 }
 
-// quiet keeps River's own chatter out of the log, but not its warnings.
+// Quiet keeps River's own chatter out of a log, but not its warnings.
+func Quiet(log *slog.Logger) *slog.Logger { return slog.New(quiet{log.Handler()}) }
+
 type quiet struct{ slog.Handler }
 
 func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {

@@ -37,9 +37,9 @@ WHERE id = @id AND status = 'needs_review'
 RETURNING *;
 
 -- name: MarkAltered :execrows
--- No row means that this was known.
+-- No row means that this was known, or that other bytes have taken the place of those that were read.
 UPDATE documents SET altered_at = CASE WHEN @altered::boolean THEN now() END
-WHERE id = @id AND (altered_at IS NOT NULL) <> @altered::boolean;
+WHERE id = @id AND usable AND (altered_at IS NOT NULL) <> @altered::boolean AND mended_by IS NOT DISTINCT FROM sqlc.narg(mended_by);
 
 -- name: ListCustody :many
 SELECT * FROM events WHERE subject_id = @document_id AND id > @after ORDER BY id LIMIT @most;

@@ -47,3 +47,11 @@ ORDER BY array_position(ARRAY['threat', 'clean', 'unscannable'], v.verdict) LIMI
 -- one is never spent: if the wait for it ran out while it was being applied, a rescan needs it.
 UPDATE document_verdicts SET spent = true
 WHERE document_id = @id AND verdict IN (@verdict::text, 'unscannable') AND verdict <> 'clean' AND NOT spent;
+
+-- name: ListUsableTwins :many
+SELECT * FROM documents WHERE sha256 = @sha256::text AND usable ORDER BY seq;
+
+-- name: MendDocuments :many
+UPDATE documents SET mended_by = @mended_by::uuid, altered_at = NULL
+WHERE sha256 = @sha256::text AND usable AND altered_at IS NOT NULL
+RETURNING *;

@@ -10,7 +10,9 @@ WHERE project_id = @project_id AND seq > @after AND (@name::text = '' OR lower(n
 ORDER BY seq LIMIT @most;
 
 -- name: CountStudies :one
-SELECT count(*) AS studies, count(delivered_path) AS with_pdf FROM studies WHERE search_id = @search_id;
+SELECT count(*) AS studies, count(delivered_path) AS with_pdf,
+       (SELECT count(*) FROM damage d WHERE d.search_id = @search_id::uuid AND d.dismissed_at IS NULL) AS damaged
+FROM studies WHERE studies.search_id = @search_id::uuid;
 
 -- name: RenameSearch :one
 UPDATE searches SET name = @name WHERE id = @id RETURNING *;
@@ -32,8 +34,8 @@ SET sha256 = excluded.sha256, size_bytes = excluded.size_bytes, scanner = exclud
 
 -- name: WithdrawFiles :exec
 WITH unlinked AS (
-    UPDATE studies SET delivered_path = NULL, delivered_at = NULL, linked_by_hand = false
-    WHERE studies.search_id = @search_id AND delivered_path = ANY (@paths::text[])
+    UPDATE studies SET delivered_path = NULL, delivered_at = NULL, withheld_path = NULL, linked_by_hand = false
+    WHERE studies.search_id = @search_id AND coalesce(delivered_path, withheld_path) = ANY (@paths::text[])
 )
 DELETE FROM search_files WHERE search_files.search_id = @search_id AND path = ANY (@paths::text[]);
 

@@ -13,23 +13,24 @@ SELECT * FROM studies WHERE search_id = @search_id AND id = @id;
 DELETE FROM studies WHERE id = @id;
 
 -- name: ListStudiesToMatch :many
-SELECT id, custom_id, title, pdf_paths, pdf_address, delivered_path, linked_by_hand, unlinked_paths
+SELECT id, custom_id, title, pdf_paths, pdf_address, delivered_path, withheld_path, linked_by_hand, unlinked_paths
 FROM studies
-WHERE search_id = @search_id AND (pdf_paths <> '{}' OR pdf_address <> '' OR delivered_path IS NOT NULL)
+WHERE search_id = @search_id AND (pdf_paths <> '{}' OR pdf_address <> '' OR coalesce(delivered_path, withheld_path) IS NOT NULL)
 ORDER BY seq;
 
 -- name: ListLinkableFiles :many
 SELECT path FROM search_files WHERE search_id = @search_id AND linkable ORDER BY seq;
 
 -- name: LinkStudies :exec
-UPDATE studies SET delivered_path = link.path, delivered_at = now()
+UPDATE studies SET delivered_path = link.path, delivered_at = now(), withheld_path = NULL
 FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@paths::text[]) AS path) AS link
 WHERE studies.id = link.id;
 
 -- name: LinkStudiesByHand :exec
 WITH linked AS (
     UPDATE studies
-    SET delivered_path = link.path, delivered_at = now(), linked_by_hand = true, unlinked_paths = array_remove(unlinked_paths, link.path)
+    SET delivered_path = link.path, delivered_at = now(), withheld_path = NULL, linked_by_hand = true,
+        unlinked_paths = array_remove(unlinked_paths, link.path)
     FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@paths::text[]) AS path, unnest(@reasons::text[]) AS reason) AS link
     WHERE studies.id = link.id
     RETURNING studies.id, studies.search_id, link.path, link.reason
@@ -47,7 +48,8 @@ SELECT EXISTS (SELECT FROM search_files WHERE search_id = @search_id);
 
 -- name: ListSearchFiles :many
 SELECT f.seq, f.path, f.sha256, f.size_bytes, f.delivered_at, f.linkable,
-       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked
+       EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path) AS linked,
+       EXISTS (SELECT FROM damage d WHERE d.search_id = f.search_id AND d.name = f.path) AS withheld
 FROM search_files f
 WHERE f.search_id = @search_id AND f.seq > @after
   AND NOT (@only_unlinked::boolean AND EXISTS (SELECT FROM studies s WHERE s.search_id = f.search_id AND s.delivered_path = f.path))

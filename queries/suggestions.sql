@@ -22,9 +22,6 @@ UPDATE suggestion_runs
 SET done = CASE WHEN @finished::boolean THEN @run::bigint ELSE done END, files_to_read = @files_to_read, problem = @problem, touched_at = now()
 WHERE search_id = @search_id AND done < @run;
 
--- name: AnnounceSuggestions :exec
-SELECT pg_notify('intake_changes', (@search_id::uuid)::text);
-
 -- name: LockSearch :exec
 -- Waits its turn as ReviseSearch does, for work that changes no study and no file.
 SELECT FROM searches WHERE id = @id FOR NO KEY UPDATE;
@@ -65,7 +62,7 @@ SELECT g.id, g.seq, g.path, g.reason, g.evidence, g.study_id, s.custom_id, s.tit
 FROM suggestions g
 JOIN studies s ON s.id = g.study_id
 JOIN search_files f ON f.search_id = g.search_id AND f.path = g.path
-WHERE g.search_id = @search_id AND g.seq > @after AND NOT g.dismissed AND f.sha256 = g.sha256
+WHERE g.search_id = @search_id AND g.seq > @after AND NOT g.dismissed AND f.sha256 = g.sha256 AND f.linkable
   AND s.delivered_path IS NULL AND g.path <> ALL (s.unlinked_paths)
   AND NOT EXISTS (SELECT FROM studies other WHERE other.search_id = g.search_id AND other.delivered_path = g.path)
 ORDER BY g.seq LIMIT @most;

@@ -2,7 +2,8 @@
 -- The settings last until the transaction ends. A server that freezes in one, or loses its link in silence,
 -- would keep its locks from the others, so the database ends it, unless the operator has set a limit already.
 SELECT set_config('intake.org_id', @org_id::text, true), set_config('intake.actor_id', @actor_id::text, true),
-       set_config('intake.actor', @actor::text, true), set_config('intake.trace_id', @trace_id::text, true),
+       set_config('intake.actor', @actor::text, true), set_config('intake.traceparent', @traceparent::text, true),
+       set_config('intake.trace_id', split_part(@traceparent::text, '-', 2), true),
        set_config('idle_in_transaction_session_timeout', coalesce(nullif(current_setting('idle_in_transaction_session_timeout'), '0'), '2min'), true);
 
 -- name: RoleEscapesTenancy :one

@@ -2,18 +2,20 @@
 SELECT id::uuid FROM org_of_token(@hash::bytea) AS id;
 
 -- name: Authenticate :one
-SELECT sqlc.embed(u), t.id AS token_id, coalesce(t.parent_id, t.id)::uuid AS api_token_id
+SELECT sqlc.embed(u), t.id AS token_id, coalesce(t.parent_id, t.id)::uuid AS root_id
 FROM tokens t
 JOIN users u ON u.id = t.user_id
 LEFT JOIN tokens parent ON parent.id = t.parent_id
 WHERE t.hash = @hash AND t.kind = @kind AND NOT u.disabled
   AND t.revoked_at IS NULL AND parent.revoked_at IS NULL
-  AND (t.expires_at IS NULL OR t.expires_at > now());
+  AND coalesce(least(t.expires_at, parent.expires_at) > now(), true);
 
 -- name: CreateToken :one
--- A lifetime of zero never expires.
+-- A lifetime of zero never expires. But nothing outlives the API token that it was made with, or expiry could be escaped.
 INSERT INTO tokens (user_id, kind, name, hash, parent_id, expires_at)
-VALUES (@user_id, @kind, @name, @hash, @parent_id, now() + nullif(@lifetime::interval, '0'))
+VALUES (@user_id, @kind, @name, @hash, @parent_id, least(
+    now() + nullif(@lifetime::interval, '0'),
+    (SELECT maker.expires_at FROM tokens maker WHERE maker.id = @made_with::uuid AND maker.kind = 'api')))
 RETURNING *;
 
 -- name: ListAPITokens :many

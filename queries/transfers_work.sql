@@ -20,7 +20,9 @@ UPDATE transfers SET lease_expires_at = NULL WHERE id = @id AND claims = @claim;
 UPDATE transfers SET moving_from = @moving_from::text, moving_inode = @moving_inode::bigint WHERE id = @id AND claims = @claim RETURNING *;
 
 -- name: DescribeTransferBag :exec
-UPDATE transfers SET files = @files, size_bytes = @size_bytes, unscanned = @unscanned, scanner = @scanner WHERE id = @id AND claims = @claim;
+UPDATE transfers
+SET files = @files, size_bytes = @size_bytes, unscanned = @unscanned, scanner = @scanner, bag_sha256 = @bag_sha256, content_sha256 = @content_sha256
+WHERE id = @id AND claims = @claim;
 
 -- name: AdvanceTransfer :one
 -- Ends a job's work: the next status and the place where the content now is are committed together.

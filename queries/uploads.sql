@@ -62,7 +62,7 @@ WHERE id = @id AND status = 'uploading' AND lease_expires_at > now()
 RETURNING *;
 
 -- name: BeginCompletion :one
-UPDATE uploads SET status = 'completing', revision = revision + 1
+UPDATE uploads SET status = 'completing', revision = revision + 1, traceparent = current_setting('intake.traceparent')
 WHERE id = @id AND status = 'uploading' AND lease_expires_at > now() AND cardinality(verified_parts) = part_count
 RETURNING *;
 

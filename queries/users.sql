@@ -23,10 +23,29 @@ WHERE seq > @after AND (@name::text = '' OR lower(name) = lower(@name))
 ORDER BY seq LIMIT @most;
 
 -- name: UpdateUser :one
-UPDATE users SET email = @email, role = @role, operator = @operator, disabled = @disabled WHERE id = @id RETURNING *;
+-- An invitation is for one address. Nor does it outlast a promotion to operator, since any admin may have made it.
+UPDATE users
+SET email = @email, role = @role, operator = @operator, disabled = @disabled,
+    invited_until = CASE WHEN email = @email AND (operator OR NOT @operator) THEN invited_until END
+WHERE id = @id RETURNING *;
 
 -- name: OrgHasAdmin :one
 SELECT EXISTS (SELECT FROM users WHERE role = 'admin' AND NOT disabled);
 
 -- name: GetFirstAdmin :one
 SELECT * FROM users WHERE role = 'admin' AND NOT disabled ORDER BY operator DESC, seq LIMIT 1;
+
+-- name: FindUserByEmail :one
+SELECT * FROM users WHERE folded_email(email) = folded_email(@email::text) ORDER BY disabled, seq LIMIT 1;
+
+-- name: SetInvitation :one
+-- A lifetime of zero withdraws it.
+UPDATE users SET invited_until = now() + nullif(@lifetime::interval, '0') WHERE id = @id RETURNING *;
+
+-- name: ListAccounts :many
+SELECT org_id::uuid, id::uuid FROM accounts_of(@issuer::text, @subject::text, @email::text);
+
+-- name: AcceptInvitation :execrows
+-- No row means that it has been taken, withdrawn or has expired.
+UPDATE users SET oidc_issuer = @issuer::text, oidc_subject = @subject::text, invited_until = NULL
+WHERE id = @id AND invited_until > now() AND folded_email(email) = folded_email(@email::text);

@@ -127,7 +127,7 @@ func (h handlers) browse(r *Request) error {
 	return nil
 }
 
-// storedPackage says UPLOADED only of a durable bag that is still there: on that word, a client deletes its source.
+// storedPackage says UPLOADED only of a durable bag that is still there, and not known to be damaged: on that word, a client deletes its source.
 func (h handlers) storedPackage(r *Request) error {
 	t, err := h.get(r, sipUnit)
 	if err != nil {
@@ -138,7 +138,9 @@ func (h handlers) storedPackage(r *Request) error {
 		return err
 	}
 	status := "DELETED"
-	if stored {
+	if stored && t.Package.Damage != nil {
+		status = "FAIL"
+	} else if stored {
 		status = "UPLOADED"
 	}
 	writeJSON(r.W, http.StatusOK, object{

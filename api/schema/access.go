@@ -30,6 +30,9 @@ type Info struct {
 	Version        string `json:"version"`
 	BulkPDFUpload  bool   `json:"bulkPdfUpload" doc:"Whether the folder upload routes are open."`
 	TestSignatures bool   `json:"testSignatures" doc:"The scanner has only a test signature: real malware will not be caught."`
+
+	OldSignatures *time.Time `json:"oldSignatures,omitempty" doc:"The date of the oldest signatures in use, if they are out of date."`
+	SingleSignOn  string     `json:"singleSignOn,omitempty" doc:"The name of the OpenID Connect provider, if there is one."`
 }
 
 // Org is an organisation, the unit of tenancy.
@@ -61,6 +64,16 @@ type User struct {
 	Operator  bool      `json:"operator"`
 	Disabled  bool      `json:"disabled"`
 	CreatedAt time.Time `json:"createdAt"`
+
+	InvitedUntil *time.Time `json:"invitedUntil,omitempty" doc:"The end of an invitation that has not been taken up. It may have passed."`
+	SingleSignOn bool       `json:"singleSignOn" doc:"Whether the user has taken one up, and so signs in through the provider."`
+}
+
+// Invitation lets whoever proves an email address to the OpenID Connect provider sign in.
+type Invitation struct {
+	Email string  `json:"email" format:"email" maxLength:"320"`
+	Name  string  `json:"name,omitempty" maxLength:"100" doc:"The user name, if no user has that address yet. Default: the address."`
+	Role  OrgRole `json:"role,omitempty" enum:"admin,editor,member" doc:"Likewise. Default: member."`
 }
 
 // NewUser asks for a user.
@@ -92,6 +105,7 @@ type Token struct {
 	UserName  string     `json:"userName"`
 	Name      string     `json:"name"`
 	CreatedAt time.Time  `json:"createdAt"`
+	ExpiresAt *time.Time `json:"expiresAt"`
 	RevokedAt *time.Time `json:"revokedAt"`
 }
 
@@ -99,6 +113,8 @@ type Token struct {
 type NewToken struct {
 	Name   string     `json:"name" minLength:"1" maxLength:"200" doc:"What the token is for."`
 	UserID *uuid.UUID `json:"userId,omitempty" doc:"Whose it is; the caller by default. Only an admin may name another user."`
+
+	LifetimeSeconds int64 `json:"lifetimeSeconds,omitempty" minimum:"0" maximum:"3153600000" doc:"How long it works; without this, for good. It never outlives the token that asks for it."`
 }
 
 // IssuedToken is a new token. Its secret is shown this once.

@@ -21,6 +21,7 @@ type Search struct {
 	Name           string    `json:"name"`
 	Studies        int64     `json:"studies"`
 	StudiesWithPDF int64     `json:"studiesWithPdf" doc:"Studies linked to a delivered file."`
+	DamagedFiles   int64     `json:"damagedFiles" doc:"Files that an audit has withheld. Uploading them again mends them."`
 	CreatedAt      time.Time `json:"createdAt"`
 }
 

@@ -21,6 +21,7 @@ type Study struct {
 	PDFURL          string     `json:"pdfUrl" doc:"Where its PDF is, or empty."`
 	DeliveredPath   string     `json:"deliveredPath" doc:"The stored file that it links to, or empty."`
 	DeliveredAt     *time.Time `json:"deliveredAt"`
+	WithheldPath    string     `json:"withheldPath,omitempty" doc:"The file that it linked to until an audit withheld that. The link returns when the file is mended."`
 }
 
 // StudyDetail is a study with the fields that lists of studies leave out.

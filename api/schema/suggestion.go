@@ -18,7 +18,8 @@ type SearchFile struct {
 	SizeBytes   int64     `json:"sizeBytes"`
 	DeliveredAt time.Time `json:"deliveredAt"`
 	Linked      bool      `json:"linked" doc:"Whether some study links to it."`
-	Linkable    bool      `json:"linkable" doc:"False for a file that only a failed upload has held."`
+	Linkable    bool      `json:"linkable" doc:"False for a file that only a failed upload has held, or that is withheld."`
+	Withheld    bool      `json:"withheld,omitempty" doc:"An audit has found it damaged, so it isn't served."`
 }
 
 // Link names the file to link a study to.

@@ -139,6 +139,7 @@ type Package struct {
 	SizeBytes int64     `json:"sizeBytes"`
 	Unscanned int64     `json:"unscanned" doc:"Files let through under allow-unscannable."`
 	Scanner   string    `json:"scanner" doc:"The engine and signature set behind the verdicts."`
+	Damage    *Damage   `json:"damage,omitempty" doc:"Present if an audit has withheld it."`
 }
 
 // StepStatus is how far a step has come.

@@ -16,6 +16,7 @@ type adminCommands struct {
 	Searches searchesCommands `cmd:"" help:"Manage a project's searches."`
 	Users    usersCommands    `cmd:"" help:"Manage the organisation's users."`
 	Tokens   tokensCommands   `cmd:"" help:"Manage API tokens."`
+	Webhooks webhooksCommands `cmd:"" help:"Have other systems told of events."`
 	Orgs     orgsCommands     `cmd:"" help:"Manage organisations, as an operator."`
 	Events   eventsCommand    `cmd:"" help:"List the organisation's event log, newest first."`
 	SignIn   signInCommand    `cmd:"" help:"Print a link that signs a browser in, once."`

@@ -26,7 +26,7 @@ type agentCommand struct {
 	Concurrency int           `default:"1" placeholder:"N" help:"Uploads in hand at once (default: ${default}). More keeps a small upload from waiting for a large one; each takes up to 1 GiB of scratch."`
 	ScanWorkers int           `placeholder:"N" help:"Files given to each clamd at once, over all uploads (default: twice this machine's cores). Make it twice clamd's cores: fewer leaves them idle between files, and more gains nothing."`
 	ScannerWait time.Duration `default:"10m" placeholder:"DURATION" help:"How long to wait out an outage of clamd before an upload fails (default: ${default}). Meanwhile its search stays busy."`
-	logFlags
+	telemetryFlags
 }
 
 func (c *agentCommand) Validate() error {
@@ -46,36 +46,47 @@ func (c *agentCommand) Validate() error {
 func (c *agentCommand) Run(ctx context.Context) error {
 	if c.InitOutput {
 		if err := agent.InitOutput(c.Output); err != nil {
-			return err
+			return fmt.Errorf("--output: %w", err)
 		}
 	}
 	if c.AMQPURL == "" {
 		fmt.Fprintf(os.Stderr, "%s is ready to be an output folder.\n", c.Output)
 		return nil
 	}
-	log := c.logger()
+	log, stopTelemetry, err := c.startTelemetry(ctx, "intake-agent")
+	if err != nil {
+		return err
+	}
+	defer stopTelemetry()
 	transport, err := broker.Dial(ctx, c.AMQPURL, log)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("--amqp-url: %w", err)
 	}
 	defer transport.Close()
-	var scanners []*clamd.Client
-	for _, addr := range c.Clamd {
-		scanners = append(scanners, clamd.New(strings.TrimSpace(addr)))
-	}
 	worker, err := agent.New(agent.Config{
 		Output:      c.Output,
 		Scratch:     c.Scratch,
 		Concurrency: c.Concurrency,
 		ScanWorkers: c.ScanWorkers,
 		ScannerWait: c.ScannerWait,
+		Version:     version(),
 		Log:         log,
-	}, transport, scanners...)
+	}, transport, c.scanners()...)
 	if err != nil {
 		return withStatus(exitRefused, err)
 	}
-	return worker.Run(ctx)
+	if err = worker.Run(ctx); errors.Is(err, clamd.ErrUnsafe) || errors.Is(err, clamd.ErrUnavailable) {
+		return fmt.Errorf("--clamd: %w", err)
+	}
+	return err
+}
+
+func (c *agentCommand) scanners() (scanners []*clamd.Client) {
+	for _, addr := range c.Clamd {
+		scanners = append(scanners, clamd.New(strings.TrimSpace(addr)))
+	}
+	return scanners
 }

@@ -1,17 +1,42 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
+
+	"github.com/intake/intake/internal/localstack"
 )
 
-// clientEnvFile, in the data folder of `intake up`, holds the lines INTAKE_URL=,
-// INTAKE_USER= and INTAKE_TOKEN= of the first admin.
-const clientEnvFile = "client.env"
+// Some of what is in the data folder of `intake up`.
+const (
+	// clientEnvFile holds the lines INTAKE_URL=, INTAKE_USER= and INTAKE_TOKEN= of the first admin.
+	clientEnvFile = "client.env"
+	// adminTokenFile keeps the first admin's token from one start to the next.
+	adminTokenFile = "admin.token"
+	lockFile       = "up.lock"
+	// restoringFile is there from the start of a restore to its end.
+	restoringFile  = "restoring"
+	postgresFolder = "postgres"
+)
+
+var errFolderInUse = errors.New("stop it, or choose another --data")
+
+type dataFlag struct {
+	Data string `type:"path" placeholder:"DIR" help:"The folder that holds everything. Default: intake in XDG_DATA_HOME, or ~/.local/share/intake."`
+}
+
+func (f dataFlag) folder() (string, error) {
+	if f.Data != "" {
+		return f.Data, nil
+	}
+	return defaultDataFolder()
+}
 
 // defaultDataFolder is where `intake up` keeps everything without the flag
 // --data, and so where client commands look for it.
@@ -29,41 +54,84 @@ func defaultDataFolder() (string, error) {
 	return filepath.Join(home, ".local", "share", "intake"), nil
 }
 
-// dataFolder is the folder of a running `intake up`, which holds its lock.
+// dataFolder is one whose lock this process holds.
 type dataFolder struct {
 	path string
 	lock *os.File
 }
 
-// openDataFolder creates and locks a folder, or the default one. The kernel
-// drops the lock with the process, so none is left by a crash.
-func openDataFolder(path string) (folder *dataFolder, err error) {
-	if path == "" {
-		if path, err = defaultDataFolder(); err != nil {
-			return nil, err
-		}
-	}
+// lockDataFolder creates and locks a folder. The kernel drops the lock with the process, so none is left by a crash.
+func lockDataFolder(path string) (folder *dataFolder, err error) {
 	// Others may pass through, to reach shared/. Each private part guards itself.
 	if err := os.MkdirAll(path, 0o711); err != nil {
 		return nil, fmt.Errorf("--data: %w", err)
 	}
 	folder = &dataFolder{path: path}
-	if folder.lock, err = os.OpenFile(folder.join("up.lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+	// Root would give the database to another account, and so shut its owner out.
+	if info, err := os.Stat(folder.join(lockFile)); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return nil, fmt.Errorf("--data: %s is another user's: run this as the owner of %s", path, lockFile)
+	}
+	if folder.lock, err = os.OpenFile(folder.join(lockFile), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
 		return nil, fmt.Errorf("--data: %w", err)
 	}
 	if err := syscall.Flock(int(folder.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		folder.close()
-		return nil, fmt.Errorf("is another intake up running in %s? Stop it, or choose another --data: %w", path, err)
-	}
-	// Scripts take client.env's appearance to mean that the server is ready.
-	if err := os.Remove(folder.join(clientEnvFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		folder.close()
-		return nil, err
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("another intake up is running in %s: %w", path, errFolderInUse)
+		}
+		return nil, fmt.Errorf("--data: lock %s: %w", path, err)
 	}
 	return folder, nil
 }
 
+// openDataFolder is lockDataFolder for a folder whose content must be whole.
+func openDataFolder(path string) (*dataFolder, error) {
+	if _, err := os.Stat(filepath.Join(path, restoringFile)); err == nil {
+		return nil, fmt.Errorf("--data: a restore to %s has not ended: wait for it, or run intake restore again", path)
+	}
+	return lockDataFolder(path)
+}
+
+// restoring runs restore on a folder that is empty, or holds only what an earlier restore left half done.
+func (f *dataFolder) restoring(restore func() error) error {
+	entries, err := os.ReadDir(f.path)
+	if err != nil {
+		return err
+	}
+	_, fresh := os.Stat(f.join(restoringFile))
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == lockFile || name == restoringFile || name == "lost+found":
+		case fresh != nil || !slices.Contains([]string{"files", "shared", "s3", postgresFolder, adminTokenFile}, name):
+			return withStatus(exitRefused, fmt.Errorf("%s isn't empty, and nothing is overwritten: move it aside, or name another with --data", f.path))
+		default:
+			if err := os.RemoveAll(f.join(name)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := os.WriteFile(f.join(restoringFile), nil, 0o600); err != nil {
+		return err
+	}
+	if err := restore(); err != nil {
+		return err
+	}
+	return os.Remove(f.join(restoringFile))
+}
+
+func (f *dataFolder) startPostgres(ctx context.Context) (*localstack.Postgres, error) {
+	return localstack.StartPostgres(ctx, localstack.PostgresOptions{Dir: f.join(postgresFolder)})
+}
+
 func (f *dataFolder) join(name string) string { return filepath.Join(f.path, name) }
+
+// forgetClientEnv is for a start, since scripts take the file's appearance to mean that the server is ready.
+func (f *dataFolder) forgetClientEnv() error {
+	if err := os.Remove(f.join(clientEnvFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
 
 // writeSecret makes a file that only this user can read appear whole.
 func (f *dataFolder) writeSecret(name, content string) error {

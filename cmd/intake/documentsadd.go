@@ -52,8 +52,8 @@ func (a *documentsAdd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if info, err := c.Info(ctx); err == nil && info.TestSignatures {
-		fmt.Fprintln(os.Stderr, "Warning: this server has only a test signature, so real malware will not be caught.")
+	if info, err := c.Info(ctx); err == nil {
+		warnOfSignatures(info)
 	}
 	waiting := make(chan *addition, len(additions))
 	for _, file := range additions {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -27,8 +28,11 @@ const (
 // commands is the whole command line, one group to a file. A command is a
 // struct with a method Run(context.Context) error.
 type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
 	serverCommands   `group:"Run intake:"`
 	agentCommands    `group:"Run intake:"`
+	operatorCommands `group:"Look after it:"`
 	uploadCommands   `group:"Folders of PDFs:"`
 	studyCommands    `group:"Folders of PDFs:"`
 	documentCommands `group:"Documents and transfers:"`
@@ -52,8 +56,17 @@ func newParser() *kong.Kong {
 		kong.Name("intake"),
 		kong.Description("The safe front door for files. Start with: intake up"),
 		kong.DefaultEnvars("INTAKE"),
+		kong.Vars{"version": "intake " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
+}
+
+// version is the tag, or else the commit, that Go stamped on the build.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
 }
 
 func main() {

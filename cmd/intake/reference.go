@@ -12,7 +12,7 @@ import (
 	"github.com/intake/intake/internal/server"
 )
 
-//go:generate sh -c "go run . reference > ../../docs/configuration.md"
+//go:generate sh -c "go run . reference > ../../docs/configuration.md && go run . openapi > ../../api/openapi.json"
 
 type openAPICommand struct{}
 
@@ -62,6 +62,7 @@ func (referenceCommand) Run() error {
 		{"`intake agent`", flags["agent"]},
 		{"`intake migrate`", flags["migrate"]},
 		{"`intake bootstrap`", flags["bootstrap"]},
+		{"`intake backup`", flags["backup"]},
 	} {
 		page += "\n## " + section.title + "\n\n| Flag | Default | Meaning |\n|---|---|---|\n" + strings.Join(section.rows, "")
 	}

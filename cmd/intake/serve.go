@@ -5,18 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"strconv"
 
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/broker"
 	"github.com/intake/intake/internal/clamd"
 	"github.com/intake/intake/internal/objectstore"
 	"github.com/intake/intake/internal/server"
+	"github.com/intake/intake/internal/studylist"
 )
 
 type serverCommands struct {
@@ -28,36 +27,11 @@ type serverCommands struct {
 	Reference referenceCommand `cmd:"" hidden:"" help:"Print docs/configuration.md."`
 }
 
-// httpFlags say where a server listens, and how it is reached.
-type httpFlags struct {
-	Listen    string `default:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL string `name:"public-url" placeholder:"URL" help:"The address by which users reach the server, for links and cookies. Default: that of --listen."`
-}
-
-// listen opens the port, and works out the public address.
-func (f httpFlags) listen(ctx context.Context) (net.Listener, *url.URL, error) {
-	public, err := url.Parse(f.PublicURL)
-	if f.PublicURL != "" && (err != nil || public.Scheme != "http" && public.Scheme != "https" || public.Host == "" || len(public.Path) > 1) {
-		return nil, nil, withStatus(exitRefused, errors.New("--public-url must be a scheme and a host, such as https://intake.example.org"))
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.Listen)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w: choose another address with --listen", err)
-	}
-	if f.PublicURL == "" {
-		public = localURL(listener)
-	}
-	public.Path = ""
-	return listener, public, nil
-}
-
-// localURL is how this machine reaches a listener.
-func localURL(listener net.Listener) *url.URL {
-	address := listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		return &url.URL{Scheme: "http", Host: "127.0.0.1:" + strconv.Itoa(address.Port)}
-	}
-	return &url.URL{Scheme: "http", Host: address.String()}
+type operatorCommands struct {
+	Doctor  doctorCommands `cmd:"" help:"Check each dependency by using it, and say how to mend what fails."`
+	Audit   auditCommands  `cmd:"" help:"Check every stored PDF, document and bag against its recorded hash."`
+	Backup  backupCommand  `cmd:"" help:"Copy the data folder of intake up."`
+	Restore restoreCommand `cmd:"" help:"Make a data folder from a backup."`
 }
 
 type serveCommand struct {
@@ -77,30 +51,45 @@ type serveCommand struct {
 	SecretKey      string `name:"s3-secret-key" env:"INTAKE_S3_SECRET_KEY" placeholder:"SECRET" group:"Object store" help:"Its secret. Prefer the variable, which other users can't see."`
 
 	server.Settings
-	logFlags
+	telemetryFlags
+}
+
+func (c *serveCommand) Validate() error {
+	return cmp.Or(c.check(), c.Settings.Validate(), c.checkStore())
+}
+
+func (c *serveCommand) checkStore() error {
+	for flag, address := range map[string]string{"--s3-endpoint": c.Endpoint, "--s3-public-endpoint": c.PublicEndpoint} {
+		if address != "" && !studylist.IsWebAddress(address) {
+			return fmt.Errorf("%s must start with http:// or https://", flag)
+		}
+	}
+	if (c.AccessKey == "") != (c.SecretKey == "") {
+		return errors.New("--s3-access-key and --s3-secret-key go together: give both or neither")
+	}
+	return nil
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	listener, public, err := c.listen(ctx)
+	log, stopTelemetry, err := c.startTelemetry(ctx, "intake-server")
+	if err != nil {
+		return err
+	}
+	defer stopTelemetry()
+	listener, public, err := c.listen(ctx, log)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	on := server.Deployment{FilesDir: c.Files, SharedDir: c.SharedDir, CacheDir: c.cacheDir(), PublicURL: public, Version: version(), Log: c.logger()}
-	if c.Clamd != "" {
-		on.Scanner = clamd.New(c.Clamd)
+	on, err := c.deployment(ctx, public, log)
+	if err != nil {
+		return err
 	}
 	if on.DB, err = db.Open(ctx, c.DatabaseURL); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	defer on.DB.Close()
-	on.Store, err = objectstore.New(ctx, objectstore.Config{
-		Bucket: c.Bucket, Region: c.Region, Endpoint: c.Endpoint, PublicEndpoint: c.PublicEndpoint, AccessKey: c.AccessKey, SecretKey: c.SecretKey,
-	})
-	if err != nil {
-		return fmt.Errorf("--s3-endpoint: %w", err)
-	}
-	transport, err := broker.Dial(ctx, c.AMQPURL, on.Log)
+	transport, err := broker.Dial(ctx, c.AMQPURL, log)
 	if err != nil {
 		return fmt.Errorf("--amqp-url: %w", err)
 	}
@@ -113,10 +102,25 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	// Only the web app needs this, and an operator may have set it already.
 	if err := on.Store.AllowBrowsers(ctx, []string{public.String()}); err != nil && !errors.Is(err, objectstore.ErrUnsupported) {
-		on.Log.Warn("could not set the bucket's CORS rule, which browsers need to send files", "error", err)
+		log.Warn("could not set the bucket's CORS rule, which browsers need to send files", "error", err)
 	}
-	on.Log.Info("serving", "listen", listener.Addr().String(), "url", public.String())
+	log.Info("serving", "listen", listener.Addr().String(), "url", public.String(), "version", on.Version)
 	return assembled.Run(ctx, listener)
+}
+
+// deployment has all that can be made without a connection.
+func (c *serveCommand) deployment(ctx context.Context, public *url.URL, log *slog.Logger) (on server.Deployment, err error) {
+	on = server.Deployment{FilesDir: c.Files, SharedDir: c.SharedDir, CacheDir: c.cacheDir(), PublicURL: public, Version: version(), Log: log}
+	if c.Clamd != "" {
+		on.Scanner = clamd.New(c.Clamd)
+	}
+	on.Store, err = objectstore.New(ctx, objectstore.Config{
+		Bucket: c.Bucket, Region: c.Region, Endpoint: c.Endpoint, PublicEndpoint: c.PublicEndpoint, AccessKey: c.AccessKey, SecretKey: c.SecretKey,
+	})
+	if err != nil {
+		return on, fmt.Errorf("--s3-bucket, --s3-region or --s3-endpoint: %w", err)
+	}
+	return on, nil
 }
 
 func (c *serveCommand) cacheDir() string {
@@ -124,11 +128,4 @@ func (c *serveCommand) cacheDir() string {
 		return cmp.Or(c.CacheDir, filepath.Join(base, "intake"))
 	}
 	return c.CacheDir
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
 }

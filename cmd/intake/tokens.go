@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -22,16 +26,33 @@ func (t *tokensListCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return printAll(t.clientFlags, c.Tokens(ctx), "ID\tUSER\tNAME\tCREATED\tREVOKED", func(token schema.Token) []any {
-		return []any{token.ID, token.UserName, token.Name, token.CreatedAt, token.RevokedAt}
+	return printAll(t.clientFlags, c.Tokens(ctx), "ID\tUSER\tNAME\tCREATED\tREVOKED\tEXPIRES", func(token schema.Token) []any {
+		return []any{token.ID, token.UserName, token.Name, token.CreatedAt, token.RevokedAt, token.ExpiresAt}
 	})
 }
 
 type tokensCreateCommand struct {
 	Name string `arg:"" help:"What the token is for."`
 	// Not --user, which INTAKE_USER in client.env would set.
-	For string `placeholder:"USER" help:"Whose token it is, by name or id. Default: yours."`
+	For       string    `placeholder:"USER" help:"Whose token it is, by name or id. Default: yours."`
+	ExpiresIn *lifetime `placeholder:"TIME" help:"How long it works, such as 12h or 90d. Default: for good."`
 	clientFlags
+}
+
+// lifetime is a duration that may also be given in days.
+type lifetime time.Duration
+
+func (l *lifetime) UnmarshalText(text []byte) error {
+	span, err := time.ParseDuration(string(text))
+	if number, inDays := strings.CutSuffix(string(text), "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 15)
+		span = time.Duration(days) * 24 * time.Hour
+	}
+	if *l = lifetime(span); err != nil || span < time.Second {
+		return errors.New("expected a time of at least a second, such as 12h or 90d")
+	}
+	return nil
 }
 
 func (t *tokensCreateCommand) Run(ctx context.Context) error {
@@ -40,6 +61,9 @@ func (t *tokensCreateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	request := schema.NewToken{Name: t.Name}
+	if t.ExpiresIn != nil {
+		request.LifetimeSeconds = int64(time.Duration(*t.ExpiresIn).Seconds())
+	}
 	if t.For != "" {
 		user, err := findUser(ctx, c, t.For)
 		if err != nil {
@@ -51,7 +75,11 @@ func (t *tokensCreateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.printSecret(token, token.Secret, fmt.Sprintf("Created token %s for %s. Its secret is shown only this once:", token.ID, token.UserName))
+	whose := token.UserName
+	if token.ExpiresAt != nil {
+		whose += ", until " + cell(token.ExpiresAt)
+	}
+	return t.printSecret(token, token.Secret, fmt.Sprintf("Created token %s for %s. Its secret is shown only this once:", token.ID, whose))
 }
 
 type tokensRevokeCommand struct {

@@ -70,6 +70,9 @@ func (l *transfersList) Run(ctx context.Context) error {
 }
 
 func describePackage(p schema.Package) string {
+	if p.Damage != nil {
+		return "withheld, since " + p.Damage.Detail
+	}
 	text := counted(int(p.Files), "file", "files") + ", " + archive.FormatBytes(p.SizeBytes)
 	if p.Unscanned > 0 {
 		text += fmt.Sprintf(", %d unscanned", p.Unscanned)

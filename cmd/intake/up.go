@@ -1,29 +1,36 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/intake/intake/agent"
 	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/localstack"
+	"github.com/intake/intake/internal/objectstore"
 	"github.com/intake/intake/internal/server"
 	"github.com/intake/intake/jobs"
 )
 
 type upCommand struct {
-	Data       string `type:"path" placeholder:"DIR" help:"The folder that holds everything. Default: intake in XDG_DATA_HOME, or ~/.local/share/intake."`
-	Signatures string `type:"existingdir" placeholder:"DIR" xor:"scanner" help:"A folder of ClamAV signatures. Default: the system's, which freshclam keeps."`
+	dataFlag
+	Signatures string `type:"existingdir" placeholder:"DIR" xor:"scanner" help:"A folder of ClamAV signatures. Default: the system's, which freshclam keeps. New ones are taken up without a restart."`
 	Clamd      string `placeholder:"ADDR" xor:"scanner" help:"Use this clamd, as host:port or a socket's path, rather than a private one."`
 	AMQPURL    string `name:"amqp-url" placeholder:"URL" help:"Reach the agent through this RabbitMQ, rather than within the process."`
 	Demo       bool   `help:"Put a generated study list and folder through the pipeline. With no signatures, fall back to one that catches only the EICAR test file."`
 	httpFlags
 	server.Settings
-	logFlags
+	telemetryFlags
 }
+
+func (c *upCommand) Validate() error { return cmp.Or(c.check(), c.Settings.Validate()) }
 
 // transport is both ends of a broker.
 type transport interface {
@@ -33,17 +40,25 @@ type transport interface {
 }
 
 func (c *upCommand) Run(ctx context.Context) error {
-	log := c.logger()
-	folder, err := openDataFolder(c.Data)
+	log, stopTelemetry, err := c.startTelemetry(ctx, "intake")
+	if err != nil {
+		return err
+	}
+	defer stopTelemetry()
+	dir, err := c.folder()
+	if err != nil {
+		return err
+	}
+	folder, err := openDataFolder(dir)
 	if err != nil {
 		return err
 	}
 	defer folder.close()
-	signatures, testOnly, err := c.chooseSignatures(folder)
-	if err != nil {
+	signatures, err := c.chooseSignatures(folder)
+	if err = cmp.Or(err, folder.forgetClientEnv()); err != nil {
 		return err
 	}
-	listener, public, err := c.listen(ctx)
+	listener, public, err := c.listen(ctx, log)
 	if err != nil {
 		return err
 	}
@@ -62,9 +77,12 @@ func (c *upCommand) Run(ctx context.Context) error {
 	defer messages.Close()
 
 	on := server.Deployment{
-		DB: local.db, Store: local.store, Broker: messages, Scanner: local.scanner, TestSignatures: testOnly,
+		DB: local.db, Broker: messages, Scanner: local.scanner,
 		FilesDir: folder.join("files"), SharedDir: folder.join("shared"), CacheDir: folder.join("cache"),
 		PublicURL: public, Version: version(), Log: log,
+	}
+	if err := c.offerStore(ctx, local.gateway, listener, &on); err != nil {
+		return err
 	}
 	worker, err := newLocalAgent(on, folder.join("scratch"), messages)
 	if err != nil {
@@ -79,11 +97,23 @@ func (c *upCommand) Run(ctx context.Context) error {
 	group.Go(func() error { return assembled.Run(running, listener) })
 	group.Go(func() error { return worker.Run(running) })
 	group.Go(func() error { return local.watch(running) })
-	group.Go(func() error { return c.welcome(running, folder, on, localURL(listener).String()) })
+	group.Go(func() error { c.followSignatures(running, local, log); return nil })
+	group.Go(func() error { return c.welcome(running, folder, on, c.localURL(listener, public)) })
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// offerStore has signed URLs lead straight to the gateway if only this machine uses intake, and otherwise through the server.
+func (c *upCommand) offerStore(ctx context.Context, gateway *localstack.Gateway, listener net.Listener, on *server.Deployment) (err error) {
+	config := gateway.Config()
+	if c.PublicURL != "" || c.TLSCert != "" || !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		config.PublicEndpoint = on.PublicURL.String()
+		on.StoreFront, on.StoreClient = gateway.Front(on.PublicURL), &http.Client{Transport: gateway.Transport(on.PublicURL)}
+	}
+	on.Store, err = objectstore.New(ctx, config)
+	return err
 }
 
 func (c *upCommand) transport(ctx context.Context, log *slog.Logger) (transport, error) {
@@ -105,5 +135,5 @@ func newLocalAgent(on server.Deployment, scratch string, messages agent.Transpor
 	if err := agent.InitOutput(on.FilesDir); err != nil {
 		return nil, err
 	}
-	return agent.New(agent.Config{Output: on.FilesDir, Scratch: scratch, Log: on.Log}, messages, on.Scanner)
+	return agent.New(agent.Config{Output: on.FilesDir, Scratch: scratch, Store: on.StoreClient, Version: on.Version, Log: on.Log}, messages, on.Scanner)
 }

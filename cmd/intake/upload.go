@@ -87,10 +87,17 @@ func checkServer(ctx context.Context, c *client.Client) error {
 		return err
 	case !info.BulkPDFUpload:
 		return errors.New("folder uploads are switched off on this server: ask its operator")
-	case info.TestSignatures:
-		fmt.Fprintln(os.Stderr, "Warning: this server's scanner has only a test signature. Real malware will not be caught.")
 	}
+	warnOfSignatures(info)
 	return nil
+}
+
+func warnOfSignatures(info schema.Info) {
+	if info.TestSignatures {
+		fmt.Fprintln(os.Stderr, "Warning: this server's scanner has only a test signature. Real malware will not be caught.")
+	} else if info.OldSignatures != nil {
+		fmt.Fprintf(os.Stderr, "Warning: this server's malware signatures are from %s. Tell its operator.\n", info.OldSignatures.Format("2 January 2006"))
+	}
 }
 
 // prose is where text for people goes: out of the way of JSON, if that was asked for.

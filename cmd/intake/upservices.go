@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/url"
 
 	"golang.org/x/sync/errgroup"
@@ -11,7 +10,6 @@ import (
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/clamd"
 	"github.com/intake/intake/internal/localstack"
-	"github.com/intake/intake/internal/objectstore"
 )
 
 // child is a private service.
@@ -24,27 +22,11 @@ type child interface {
 // localServices are what `intake up` starts, and its connections to them.
 type localServices struct {
 	db      *db.DB
-	store   *objectstore.Store
 	scanner *clamd.Client
 
-	postgres, gateway, clamd child
-}
-
-// chooseSignatures returns the folder for a private clamd, and whether it holds
-// only the test signature. With --clamd there is no such folder.
-func (c *upCommand) chooseSignatures(folder *dataFolder) (dir string, testOnly bool, err error) {
-	if c.Clamd != "" || c.Signatures != "" {
-		return c.Signatures, false, nil
-	}
-	if system, ok := localstack.SystemSignatures(); ok {
-		return system, false, nil
-	}
-	if !c.Demo {
-		return "", false, errors.New("there are no ClamAV signatures, so nothing could be scanned: " +
-			"get them with `sudo freshclam`, name a folder of them with --signatures, or try intake without them with --demo")
-	}
-	dir = folder.join("test-signatures")
-	return dir, true, localstack.WriteTestSignatures(dir)
+	postgres *localstack.Postgres
+	gateway  *localstack.Gateway
+	clamd    *localstack.Clamd // nil with --clamd
 }
 
 // startServices starts PostgreSQL, the S3 gateway and, unless clamdAddr names
@@ -52,22 +34,14 @@ func (c *upCommand) chooseSignatures(folder *dataFolder) (dir string, testOnly b
 func startServices(ctx context.Context, folder *dataFolder, clamdAddr, signatures string) (*localServices, error) {
 	s := &localServices{}
 	group, starting := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		postgres, err := localstack.StartPostgres(starting, localstack.PostgresOptions{Dir: folder.join("postgres")})
-		if err != nil {
-			return err
+	group.Go(func() (err error) {
+		if s.postgres, err = folder.startPostgres(starting); err == nil {
+			s.db, err = migrateAndOpen(starting, s.postgres.URL("postgres"))
 		}
-		s.postgres = postgres
-		s.db, err = migrateAndOpen(starting, postgres.URL("postgres"))
 		return err
 	})
-	group.Go(func() error {
-		gateway, err := localstack.StartGateway(starting, localstack.GatewayOptions{Dir: folder.join("s3")})
-		if err != nil {
-			return err
-		}
-		s.gateway = gateway
-		s.store, err = objectstore.New(starting, gateway.Config())
+	group.Go(func() (err error) {
+		s.gateway, err = localstack.StartGateway(starting, localstack.GatewayOptions{Dir: folder.join("s3")})
 		return err
 	})
 	group.Go(func() error {
@@ -79,6 +53,7 @@ func startServices(ctx context.Context, folder *dataFolder, clamdAddr, signature
 			s.clamd, clamdAddr = private, private.Addr()
 		}
 		s.scanner = clamd.New(clamdAddr)
+		s.scanner.MarkTestOnly(signatures == folder.join(testSignaturesFolder))
 		return nil
 	})
 	if err := group.Wait(); err != nil {
@@ -132,10 +107,14 @@ func (s *localServices) stop() {
 }
 
 func (s *localServices) children() (started []child) {
-	for _, service := range []child{s.postgres, s.gateway, s.clamd} {
-		if service != nil {
-			started = append(started, service)
-		}
+	if s.postgres != nil {
+		started = append(started, s.postgres)
+	}
+	if s.gateway != nil {
+		started = append(started, s.gateway)
+	}
+	if s.clamd != nil {
+		started = append(started, s.clamd)
 	}
 	return started
 }

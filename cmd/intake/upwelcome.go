@@ -7,40 +7,34 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/intake/intake/api"
 	"github.com/intake/intake/api/schema"
-	"github.com/intake/intake/client"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/server"
 )
 
-// adminTokenFile keeps the first admin's token from one start to the next.
-const adminTokenFile = "admin.token"
-
 const testSignatureWarning = `
 WARNING: the scanner has only a test signature, so real malware will not be caught.
-Get ClamAV's signatures with "sudo freshclam", then start intake again.
+Get ClamAV's signatures with "sudo freshclam"; intake takes them up by itself.
 `
 
 // welcome runs once the server does: it writes client.env, runs the demo if
 // asked, and says how to go on.
 func (c *upCommand) welcome(ctx context.Context, folder *dataFolder, on server.Deployment, address string) error {
-	token, err := adminToken(ctx, folder, access.New(on.DB))
+	users := access.New(on.DB)
+	token, err := adminToken(ctx, folder, users)
 	if err != nil {
 		return err
 	}
-	api, err := client.New(address, token)
+	admin, err := users.Authenticate(ctx, access.APIToken, token)
 	if err != nil {
 		return err
 	}
-	me, err := api.Me(ctx)
+	code, _, err := users.NewLink(ctx, admin)
 	if err != nil {
 		return err
 	}
-	link, err := api.CreateSignInLink(ctx)
-	if err != nil {
-		return err
-	}
-	if err := folder.writeSecret(clientEnvFile, fmt.Sprintf("INTAKE_URL=%s\nINTAKE_USER=%s\nINTAKE_TOKEN=%s\n", address, shellWord(me.User.Name), token)); err != nil {
+	if err := folder.writeSecret(clientEnvFile, fmt.Sprintf("INTAKE_URL=%s\nINTAKE_USER=%s\nINTAKE_TOKEN=%s\n", address, shellWord(admin.Name), token)); err != nil {
 		return err
 	}
 	if c.Demo {
@@ -50,13 +44,18 @@ func (c *upCommand) welcome(ctx context.Context, folder *dataFolder, on server.D
 	}
 
 	program := shellWord(os.Args[0])
-	fmt.Printf("\nintake is ready at %s. Ctrl-C stops it.\n\nSign in with this link, which works once (\"%s sign-in\" prints another):\n  %s\n\n", on.PublicURL, program, link.URL)
+	fmt.Printf("\nintake is ready at %s. Ctrl-C stops it.\n\n", on.PublicURL)
+	if os.Getenv("JOURNAL_STREAM") != "" && !isTerminal(os.Stdout) { // systemd's journal is a log, and the link a secret
+		fmt.Printf("For a link that signs a browser in, run: INTAKE_DATA=%s %s sign-in\n\n", shellWord(folder.path), program)
+	} else {
+		fmt.Printf("Sign in with this link, which works once (\"%s sign-in\" prints another):\n  %s\n\n", program, api.SignInLink(on.PublicURL, code))
+	}
 	fmt.Println("Or upload your own from another terminal:")
 	if usual, err := defaultDataFolder(); err != nil || usual != folder.path {
 		fmt.Printf("  set -a; . %s; set +a\n", shellWord(folder.join(clientEnvFile)))
 	}
 	fmt.Printf("  %[1]s studies import studies.csv --project my-review --search main\n  %[1]s upload ./pdfs --project my-review --search main\n", program)
-	if on.TestSignatures {
+	if on.Scanner.TestOnly() {
 		fmt.Print(testSignatureWarning)
 	}
 	return nil

@@ -9,10 +9,12 @@ import (
 )
 
 type usersCommands struct {
-	List    usersListCommand    `cmd:"" help:"List the users."`
-	Create  usersCreateCommand  `cmd:"" help:"Create a user."`
-	Update  usersUpdateCommand  `cmd:"" help:"Change a user, or enable one again."`
-	Disable usersDisableCommand `cmd:"" help:"Stop a user's tokens and sessions from working."`
+	List     usersListCommand     `cmd:"" help:"List the users."`
+	Invite   usersInviteCommand   `cmd:"" help:"Let whoever proves an email address to the sign-in provider in."`
+	Uninvite usersUninviteCommand `cmd:"" help:"Withdraw an invitation."`
+	Create   usersCreateCommand   `cmd:"" help:"Create a user."`
+	Update   usersUpdateCommand   `cmd:"" help:"Change a user, or enable one again."`
+	Disable  usersDisableCommand  `cmd:"" help:"Stop a user's tokens and sessions from working."`
 }
 
 func findUser(ctx context.Context, c *client.Client, nameOrID string) (schema.User, error) {
@@ -27,8 +29,8 @@ func (u *usersListCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return printAll(u.clientFlags, c.Users(ctx), "ID\tNAME\tEMAIL\tROLE\tOPERATOR\tDISABLED", func(user schema.User) []any {
-		return []any{user.ID, user.Name, user.Email, user.Role, user.Operator, user.Disabled}
+	return printAll(u.clientFlags, c.Users(ctx), "ID\tNAME\tEMAIL\tROLE\tOPERATOR\tDISABLED\tINVITED UNTIL", func(user schema.User) []any {
+		return []any{user.ID, user.Name, user.Email, user.Role, user.Operator, user.Disabled, user.InvitedUntil}
 	})
 }
 
@@ -50,6 +52,44 @@ func (u *usersCreateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return u.printResult(user, "Created the user %s, as %s. To give them a token: intake tokens create NAME --for %s", user.Name, user.Role, shellWord(user.Name))
+}
+
+type usersInviteCommand struct {
+	Email string         `arg:"" help:"Their address. If a user has it already, they become that user."`
+	Name  string         `help:"The user name. Default: the address."`
+	Role  schema.OrgRole `default:"" enum:",admin,editor,member" help:"The role in the organisation: admin, editor or member. Default: member."`
+	clientFlags
+}
+
+func (u *usersInviteCommand) Run(ctx context.Context) error {
+	c, err := u.connect()
+	if err != nil {
+		return err
+	}
+	user, err := c.Invite(ctx, schema.Invitation{Email: u.Email, Name: u.Name, Role: u.Role})
+	if err != nil {
+		return err
+	}
+	return u.printResult(user, "Invited %s, as %s, until %s. No mail is sent: ask them to open the web app and sign in.", user.Email, user.Role, clock(*user.InvitedUntil))
+}
+
+type usersUninviteCommand struct{ oneUserFlags }
+
+func (u *usersUninviteCommand) Run(ctx context.Context) error {
+	c, err := u.connect()
+	if err != nil {
+		return err
+	}
+	user, err := findUser(ctx, c, u.Name)
+	if err != nil {
+		return err
+	}
+	if err := c.Uninvite(ctx, user.ID); err != nil {
+		return err
+	} else if user.SingleSignOn {
+		return u.printDone("%s has no invitation, but has taken one up before. To shut them out: intake users disable %s", user.Name, shellWord(user.Name))
+	}
+	return u.printDone("%s is no longer invited.", user.Name)
 }
 
 // oneUserFlags are shared by the commands that change one user.

@@ -4,6 +4,7 @@ package access
 
 import (
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/intake/intake/api/schema"
@@ -13,6 +14,8 @@ import (
 // Service is the access domain.
 type Service struct {
 	db *db.DB
+	// SessionLifetime is how long a browser stays signed in. Set it before any does.
+	SessionLifetime time.Duration
 }
 
 // New returns the service on d.
@@ -41,7 +44,7 @@ func NameTaken(err error, index, kind, name string) error {
 // error as it is. Another organisation's row is absent too.
 func NotFound(err error, kind string) error {
 	if db.NoRow(err) {
-		return noSuch(kind)
+		return NoSuch(kind)
 	}
 	return err
 }
@@ -59,6 +62,7 @@ func InUse(err error, kind string) error {
 	}
 }
 
-func noSuch(kind string) error {
+// NoSuch is the refusal for something that isn't there, or may not be seen.
+func NoSuch(kind string) error {
 	return schema.Refuse(schema.CodeNotFound, "no such %s: check the id, and that you have access to it", kind)
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 )
@@ -21,11 +23,7 @@ const (
 	link     Kind = "link"
 )
 
-// How long a browser stays signed in, and how long an unused link works.
-const (
-	SessionLifetime = 30 * 24 * time.Hour
-	linkLifetime    = 24 * time.Hour
-)
+const linkLifetime = 24 * time.Hour
 
 var errUnauthenticated = schema.Refuse(schema.CodeUnauthenticated,
 	"the token is wrong, revoked or expired: check INTAKE_TOKEN, or ask an admin for a new one")
@@ -52,7 +50,7 @@ func (s *Service) Authenticate(ctx context.Context, kind Kind, secret string) (C
 	return Caller{
 		Actor: db.Actor{OrgID: orgID, UserID: row.User.ID, Name: row.User.Name},
 		Role:  row.User.Role, Operator: row.User.Operator,
-		tokenID: row.TokenID, apiTokenID: row.APITokenID,
+		kind: kind, tokenID: row.TokenID, rootID: row.RootID,
 	}, nil
 }
 
@@ -62,14 +60,14 @@ func (s *Service) SignIn(ctx context.Context, apiToken string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return db.Get(ctx, s.db, caller.Actor, func(tx *db.Tx) (string, error) { return openSession(ctx, tx, caller) })
+	return db.Get(ctx, s.db, caller.Actor, func(tx *db.Tx) (string, error) { return s.openSession(ctx, tx, caller.UserID, &caller.rootID) })
 }
 
 // NewLink returns the code of a link that signs a browser in as caller, once.
 func (s *Service) NewLink(ctx context.Context, caller Caller) (code string, expires time.Time, err error) {
 	err = s.db.InTenant(ctx, caller.Actor, func(tx *db.Tx) error {
 		var row db.Token
-		row, code, err = issue(ctx, tx, db.CreateTokenParams{UserID: caller.UserID, Kind: string(link), ParentID: &caller.apiTokenID, Lifetime: linkLifetime})
+		row, code, err = issue(ctx, tx, db.CreateTokenParams{UserID: caller.UserID, Kind: string(link), ParentID: &caller.rootID, MadeWith: caller.rootID, Lifetime: linkLifetime})
 		if err == nil {
 			expires = *row.ExpiresAt
 		}
@@ -90,13 +88,13 @@ func (s *Service) FollowLink(ctx context.Context, code string) (string, error) {
 		} else if spent == 0 {
 			return "", errUnauthenticated
 		}
-		return openSession(ctx, tx, caller)
+		return s.openSession(ctx, tx, caller.UserID, &caller.rootID)
 	})
 }
 
 // SignOut ends the caller's browser session. An API token is left as it is.
 func (s *Service) SignOut(ctx context.Context, caller Caller) error {
-	if caller.tokenID == caller.apiTokenID {
+	if caller.kind != Session {
 		return nil
 	}
 	return s.db.InTenant(ctx, caller.Actor, func(tx *db.Tx) error {
@@ -107,12 +105,13 @@ func (s *Service) SignOut(ctx context.Context, caller Caller) error {
 	})
 }
 
-func openSession(ctx context.Context, tx *db.Tx, caller Caller) (string, error) {
-	_, secret, err := issue(ctx, tx, db.CreateTokenParams{UserID: caller.UserID, Kind: string(Session), ParentID: &caller.apiTokenID, Lifetime: SessionLifetime})
+// openSession makes a session that ends with its parent, if it has one.
+func (s *Service) openSession(ctx context.Context, tx *db.Tx, userID uuid.UUID, parent *uuid.UUID) (string, error) {
+	_, secret, err := issue(ctx, tx, db.CreateTokenParams{UserID: userID, Kind: string(Session), ParentID: parent, Lifetime: s.SessionLifetime})
 	if err != nil {
 		return "", err
 	}
-	return secret, tx.Record(ctx, "user.signed-in", caller.UserID, nil)
+	return secret, tx.Record(ctx, "user.signed-in", userID, nil)
 }
 
 // issue stores a new credential. Its secret has 128 random bits, so a fast hash

@@ -34,7 +34,7 @@ func (s *Service) createOrg(ctx context.Context, by string, request schema.NewOr
 		if err != nil {
 			return schema.CreatedOrg{}, err
 		}
-		token, err := createToken(ctx, tx, admin, "first token")
+		token, err := createToken(ctx, tx, admin, db.CreateTokenParams{Name: "first token"})
 		return schema.CreatedOrg{Org: publicOrg(org), Admin: publicUser(admin), Token: token}, err
 	})
 }
@@ -58,7 +58,7 @@ func (s *Service) Bootstrap(ctx context.Context, first schema.NewOrg) (schema.Is
 		} else if err != nil {
 			return schema.IssuedToken{}, err
 		}
-		return createToken(ctx, tx, admin, "bootstrap")
+		return createToken(ctx, tx, admin, db.CreateTokenParams{Name: "bootstrap"})
 	})
 }
 

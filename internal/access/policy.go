@@ -15,8 +15,21 @@ type Caller struct {
 	Role     schema.OrgRole
 	Operator bool
 
-	tokenID    uuid.UUID // the credential presented
-	apiTokenID uuid.UUID // the API token that it is, or came from
+	kind    Kind
+	tokenID uuid.UUID // the credential presented
+	rootID  uuid.UUID // the API token, or the provider's session, that it is or came from
+}
+
+// In returns whom the caller acts as in an organisation: their own unless one is
+// named, which only an operator may do.
+func (c Caller) In(orgID uuid.UUID) (db.Actor, error) {
+	switch {
+	case orgID == uuid.Nil || orgID == c.OrgID:
+		return c.Actor, nil
+	case !c.Operator:
+		return db.Actor{}, NoSuch("organisation")
+	}
+	return db.System(orgID, "operator:"+c.Name), nil
 }
 
 // Scope is a caller who has been allowed into a project, or a search of it.
@@ -39,6 +52,7 @@ var (
 	SignedIn   = Policy{"SignedIn", "", func(Scope) bool { return true }}
 	Edit       = Policy{"Edit", "an organisation editor or admin", func(s Scope) bool { return s.Edits() }}
 	Administer = Policy{"Administer", "an organisation admin", func(s Scope) bool { return s.Role == schema.OrgAdmin }}
+	Audit      = Policy{"Audit", "an organisation admin or an operator", func(s Scope) bool { return s.Role == schema.OrgAdmin || s.Operator }}
 	Operate    = Policy{"Operate", "an operator", func(s Scope) bool { return s.Operator }}
 
 	ReadProject   = Policy{"ReadProject", "a reader of the project", func(s Scope) bool { return s.ProjectRole != "" }}
@@ -85,7 +99,7 @@ func (s *Scope) enter(ctx context.Context, tx *db.Tx, target Target) error {
 	}
 	s.ProjectID, s.ProjectRole = project.Project.ID, s.roleIn(project.Granted)
 	if s.ProjectRole == "" {
-		return noSuch("project")
+		return NoSuch("project")
 	}
 	if target.SearchID == nil {
 		return nil

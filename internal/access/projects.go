@@ -97,7 +97,7 @@ func (s *Service) Revoke(ctx context.Context, scope Scope, userID uuid.UUID) err
 		if revoked, err := tx.RevokeProjectRole(ctx, db.RevokeProjectRoleParams{ProjectID: scope.ProjectID, UserID: userID}); err != nil {
 			return err
 		} else if revoked == 0 {
-			return noSuch("member")
+			return NoSuch("member")
 		}
 		return tx.Record(ctx, "project.role-revoked", scope.ProjectID, db.Detail{"userId": userID})
 	})

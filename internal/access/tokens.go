@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -21,21 +22,23 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, request schema
 		if err != nil {
 			return schema.IssuedToken{}, err
 		}
-		return createToken(ctx, tx, user, request.Name)
+		return createToken(ctx, tx, user, db.CreateTokenParams{
+			Name: request.Name, Lifetime: time.Duration(request.LifetimeSeconds) * time.Second, MadeWith: caller.rootID,
+		})
 	})
 }
 
-func createToken(ctx context.Context, tx *db.Tx, user db.User, name string) (schema.IssuedToken, error) {
-	name, err := CleanName(name)
-	if err != nil {
+func createToken(ctx context.Context, tx *db.Tx, user db.User, token db.CreateTokenParams) (_ schema.IssuedToken, err error) {
+	token.UserID, token.Kind = user.ID, string(APIToken)
+	if token.Name, err = CleanName(token.Name); err != nil {
 		return schema.IssuedToken{}, err
 	}
-	row, secret, err := issue(ctx, tx, db.CreateTokenParams{UserID: user.ID, Kind: string(APIToken), Name: name})
+	row, secret, err := issue(ctx, tx, token)
 	if err != nil {
 		return schema.IssuedToken{}, err
 	}
 	return schema.IssuedToken{Token: publicToken(row, user.Name), Secret: secret},
-		tx.Record(ctx, "token.created", row.ID, db.Detail{"name": name, "user": user.Name})
+		tx.Record(ctx, "token.created", row.ID, db.Detail{"name": row.Name, "user": user.Name})
 }
 
 // Tokens lists the caller's API tokens or, for an admin, everyone's.
@@ -66,5 +69,5 @@ func (s *Service) RevokeToken(ctx context.Context, caller Caller, id uuid.UUID) 
 }
 
 func publicToken(row db.Token, userName string) schema.Token {
-	return schema.Token{ID: row.ID, UserID: row.UserID, UserName: userName, Name: row.Name, CreatedAt: row.CreatedAt, RevokedAt: row.RevokedAt}
+	return schema.Token{ID: row.ID, UserID: row.UserID, UserName: userName, Name: row.Name, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt}
 }

@@ -117,5 +117,8 @@ func describeUser(user db.User) db.Detail {
 }
 
 func publicUser(row db.User) schema.User {
-	return schema.User{ID: row.ID, Name: row.Name, Email: row.Email, Role: row.Role, Operator: row.Operator, Disabled: row.Disabled, CreatedAt: row.CreatedAt}
+	return schema.User{
+		ID: row.ID, Name: row.Name, Email: row.Email, Role: row.Role, Operator: row.Operator, Disabled: row.Disabled, CreatedAt: row.CreatedAt,
+		InvitedUntil: row.InvitedUntil, SingleSignOn: row.OIDCSubject != nil,
+	}
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/intake/intake/internal/bagit/checksums"
 )
 
-const (
-	manifestFile    = "manifest-sha256.txt"
-	tagManifestFile = "tagmanifest-sha256.txt"
-)
+const manifestFile = "manifest-sha256.txt"
+
+// TagManifest is the file in which [Write] lists the hashes of the other tag files.
+const TagManifest = "tagmanifest-sha256.txt"
 
 // PayloadFile is a file under data/ that the caller has hashed.
 type PayloadFile struct {
@@ -98,7 +98,7 @@ func (c Contents) compare(ctx context.Context, root *os.Root, listed tally) erro
 		switch _, further := c.TagFiles[file.Path]; {
 		case isPayload(file.Path):
 			found.add(file)
-		case !further && !slices.Contains([]string{declarationFile, infoFile, manifestFile, tagManifestFile}, file.Path):
+		case !further && !slices.Contains([]string{declarationFile, infoFile, manifestFile, TagManifest}, file.Path):
 			stray = file.Path
 		}
 	})
@@ -148,8 +148,8 @@ func (c Contents) write(ctx context.Context, root *os.Root, listed tally) error 
 	for _, name := range names {
 		tags = fmt.Appendf(tags, "%x  %s\n", sha256.Sum256(files[name]), encode.Replace(name))
 	}
-	files[tagManifestFile], files[declarationFile] = tags, declaration
-	for _, name := range append(names, tagManifestFile, declarationFile) {
+	files[TagManifest], files[declarationFile] = tags, declaration
+	for _, name := range append(names, TagManifest, declarationFile) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -2,8 +2,10 @@ package broker
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -38,8 +40,8 @@ type AMQP struct {
 	changed chan struct{}    // closed and replaced when conn changes
 }
 
-// Dial connects to an amqp:// or amqps:// URL. It fails on a malformed URL or a
-// refused login. A broker that can't be reached is waited for in the
+// Dial connects to an amqp:// or amqps:// URL. It fails on a malformed URL, a refused
+// login or a wrong certificate. A broker that can't be reached is waited for in the
 // background, and Ping reports it. ctx bounds only the first attempt.
 func Dial(ctx context.Context, url string, log *slog.Logger) (*AMQP, error) {
 	address, err := addressOf(url)
@@ -63,10 +65,21 @@ func Dial(ctx context.Context, url string, log *slog.Logger) (*AMQP, error) {
 	if refusal, ok := errors.AsType[*amqp.Error](err); ok && (refusal.Code == amqp.AccessRefused || refusal.Code == amqp.NotAllowed) {
 		return nil, fmt.Errorf("RabbitMQ at %s refused the login; check the user, password and virtual host in the AMQP URL, and the user's permissions: %w", address, err)
 	}
+	if misconfiguredTLS(err) {
+		return nil, fmt.Errorf("no TLS connection to RabbitMQ at %s; check the port, and name a private authority in the URL as ?cacertfile=PATH: %w", address, err)
+	}
 	b.life, b.end = context.WithCancel(context.WithoutCancel(ctx))
 	b.setConnection(conn, err)
 	go b.stayConnected(conn)
 	return b, nil
+}
+
+// misconfiguredTLS tells what waiting can't mend: a certificate that isn't trusted or can't be read, or a port without TLS.
+func misconfiguredTLS(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, plain := errors.AsType[tls.RecordHeaderError](err)
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	return untrusted || plain || unreadable
 }
 
 // addressOf checks a URL. It passes on no parser's error, since those quote it.

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +29,7 @@ type Client struct {
 	// patience is how long clamd may keep still. Its verdict may take a second
 	// more for each slowestScan bytes of the stream.
 	patience time.Duration
+	testOnly atomic.Bool
 }
 
 // slowestScan is in bytes a second. A core manages about 7 MB of real PDFs.
@@ -51,17 +53,6 @@ func (c *Client) Ping(ctx context.Context) error {
 		return c.notClamd(reply)
 	}
 	return err
-}
-
-// Version names the engine and its signatures, as in
-// "ClamAV 1.4.2/27500/Mon Dec 30 09:00:00 2024". The part from the first slash
-// is absent when only custom signatures are loaded.
-func (c *Client) Version(ctx context.Context) (string, error) {
-	reply, err := c.ask(ctx, "VERSION")
-	if err == nil && !strings.HasPrefix(reply, "ClamAV ") {
-		return "", c.notClamd(reply)
-	}
-	return reply, err
 }
 
 func (c *Client) notClamd(reply string) error {

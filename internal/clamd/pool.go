@@ -47,6 +47,14 @@ func NewPool(clients []*Client, each int, log *slog.Logger) *Pool {
 	return p
 }
 
+// Clients returns the pool's clamds, in use or not.
+func (p *Pool) Clients() (clients []*Client) {
+	for _, m := range p.members {
+		clients = append(clients, m.client)
+	}
+	return clients
+}
+
 // Size is how many files the pool can have scanned at once.
 func (p *Pool) Size() int { return p.each * len(p.members) }
 

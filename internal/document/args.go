@@ -15,6 +15,9 @@ type Ref struct {
 
 func refOf(row db.Document) Ref { return Ref{OrgID: row.OrgID, DocumentID: row.ID} }
 
+// Subject implements db.Job.
+func (r Ref) Subject() uuid.UUID { return r.DocumentID }
+
 func (r Ref) as(name string) db.Actor { return db.System(r.OrgID, name) }
 
 // The jobs that move one document on. The SQL function unattended_documents knows their kinds.

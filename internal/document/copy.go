@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/audit"
 	"github.com/intake/intake/internal/crashpoint"
 )
 
@@ -39,7 +40,7 @@ func (s *Service) Copy(ctx context.Context, from access.Scope, id uuid.UUID, to 
 	}
 	defer file.Close()
 	row, err := db.Get(ctx, s.db, to.Actor, func(tx *db.Tx) (db.Document, error) {
-		if err := markAltered(ctx, tx, source.ID, false); err != nil {
+		if err := markAltered(ctx, tx, source, audit.Finding{}); err != nil {
 			return db.Document{}, err
 		}
 		return tx.CreateDocument(ctx, db.CreateDocumentParams{

@@ -13,6 +13,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/audit"
 	"github.com/intake/intake/internal/objectstore"
 )
 
@@ -52,7 +53,8 @@ func (s *Service) open(ctx context.Context, scope access.Scope, id uuid.UUID, ta
 		SizeBytes: row.SizeBytes, SHA256: *row.SHA256, ContentType: *row.MIMEType,
 		Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": LocalName(row.Filename)}),
 	}
-	if row.VersionID != "" {
+	// A link is not hashed on its way, so it can't show that damaged bytes are sound again.
+	if row.VersionID != "" && row.AlteredAt == nil && row.MendedBy == nil {
 		call, cancel := context.WithTimeout(ctx, s.config.StorageTimeout)
 		defer cancel()
 		out.URL, err = s.store.SignGetVersion(call, pinOf(row), out.ContentType, out.Disposition, linkTTL)
@@ -67,8 +69,8 @@ func (s *Service) open(ctx context.Context, scope access.Scope, id uuid.UUID, ta
 		if err == nil {
 			err = requireUsable(now)
 		}
-		if err == nil {
-			err = markAltered(ctx, tx, id, false)
+		if err == nil && out.File != nil {
+			err = markAltered(ctx, tx, row, audit.Finding{})
 		}
 		if err != nil || !taken {
 			return err
@@ -112,25 +114,8 @@ func (s *Service) unreadable(ctx context.Context, scope access.Scope, row db.Doc
 	if !errors.Is(cause, objectstore.ErrChanged) {
 		return storageDown(cause)
 	}
-	if err := s.recordAltered(ctx, scope.Actor, row); err != nil {
+	if err := s.recordAltered(ctx, scope.Actor, row, cause); err != nil {
 		return err
 	}
-	return schema.Refuse(schema.CodeDocumentAltered, "%s, so it is withheld: ask the operator to restore it from a backup", altered.detail)
-}
-
-func (s *Service) recordAltered(ctx context.Context, actor db.Actor, row db.Document) error {
-	s.log.ErrorContext(ctx, "a document's stored bytes have been replaced or deleted", "document", row.ID)
-	return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return markAltered(ctx, tx, row.ID, true) })
-}
-
-// markAltered keeps what the latest read found. Each change is an event.
-func markAltered(ctx context.Context, tx *db.Tx, id uuid.UUID, altered bool) error {
-	changed, err := tx.MarkAltered(ctx, db.MarkAlteredParams{ID: id, Altered: altered})
-	switch {
-	case err != nil || changed == 0:
-		return err
-	case altered:
-		return tx.Record(ctx, "document.found-altered", id, nil)
-	}
-	return tx.Record(ctx, "document.found-restored", id, nil)
+	return schema.Refuse(schema.CodeDocumentAltered, "%s, so it is withheld: add the same file again, or ask the operator to restore it from a backup", altered.detail)
 }

@@ -28,12 +28,12 @@ func (s *Service) Extract(ctx context.Context, ref Ref) error {
 	defer s.attend(ctx, ref)()
 	row, err := s.load(ctx, ref, extractActor)
 	if err != nil {
-		return unlessMoved(err)
+		return db.IgnoreNoRow(err)
 	}
 	s.scans.awaitLull(ctx, min(giveWay, time.Until(row.MovedAt.Add(giveWay))))
 	row, err = db.Get(ctx, s.db, ref.as(extractActor), func(tx *db.Tx) (db.Document, error) { return tx.BeginExtraction(ctx, row.ID) })
 	if err != nil {
-		return unlessMoved(err)
+		return db.IgnoreNoRow(err)
 	}
 	crashpoint.At("document.extract.begun")
 	text, err := s.readText(ctx, row)
@@ -56,7 +56,7 @@ func (s *Service) readText(ctx context.Context, row db.Document) (doctext.Text, 
 	}
 	file, err := s.fetch(ctx, row)
 	if errors.Is(err, objectstore.ErrChanged) {
-		return doctext.Text{Note: altered.detail}, s.recordAltered(ctx, refOf(row).as(extractActor), row)
+		return doctext.Text{Note: altered.detail}, s.recordAltered(ctx, refOf(row).as(extractActor), row, err)
 	} else if err != nil {
 		return doctext.Text{}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/audit"
 )
 
 // finding is a verdict on a document's pinned bytes.
@@ -21,7 +22,7 @@ type content struct {
 	sha256, mimeType string
 }
 
-var altered = finding{verdict: schema.VerdictUnscannable, detail: "the stored file is no longer the one that arrived"}
+var altered = finding{verdict: schema.VerdictUnscannable, detail: audit.Changed.Detail}
 
 // applyVerdict is the gate: the only way to stored, and into quarantine. It
 // returns the verdict that prevailed. Applying one again changes nothing.
@@ -43,9 +44,12 @@ func applyVerdict(ctx context.Context, tx *db.Tx, ref Ref, found finding, bytes 
 	}
 	switch found.verdict {
 	case schema.VerdictClean:
-		_, err := tx.StoreDocument(ctx, db.StoreDocumentParams{ID: id, SHA256: bytes.sha256, MIMEType: bytes.mimeType, Scanner: found.scanner, ScannedAt: found.at})
+		stored, err := tx.StoreDocument(ctx, db.StoreDocumentParams{ID: id, SHA256: bytes.sha256, MIMEType: bytes.mimeType, Scanner: found.scanner, ScannedAt: found.at})
 		if err != nil {
-			return found.verdict, unlessMoved(err)
+			return found.verdict, db.IgnoreNoRow(err)
+		}
+		if err := mendTwins(ctx, tx, stored); err != nil {
+			return "", err
 		}
 		return found.verdict, tx.Enqueue(ctx, ExtractArgs{ref})
 	case schema.VerdictThreat:
@@ -58,12 +62,4 @@ func applyVerdict(ctx context.Context, tx *db.Tx, ref Ref, found finding, bytes 
 			ID: id, SHA256: bytes.sha256, MIMEType: bytes.mimeType, Detail: found.detail, Scanner: found.scanner,
 		})
 	}
-}
-
-// unlessMoved drops the error of a transition that another has made needless.
-func unlessMoved(err error) error {
-	if db.NoRow(err) {
-		return nil
-	}
-	return err
 }

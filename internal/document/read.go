@@ -14,11 +14,25 @@ import (
 	"github.com/intake/intake/internal/objectstore"
 )
 
+// pin says where a document's bytes are: its own, or those of the twin that mended it.
+func (s *Service) pin(ctx context.Context, row db.Document) (_ objectstore.Pin, err error) {
+	if row.MendedBy != nil {
+		if row, err = s.load(ctx, Ref{OrgID: row.OrgID, DocumentID: *row.MendedBy}, "read"); err != nil {
+			return objectstore.Pin{}, err
+		}
+	}
+	return pinOf(row), nil
+}
+
 // read makes one pass over a document's pinned bytes, and says what they are.
 // consume, if given, sees them on the way and may stop early. The error is
 // objectstore.ErrChanged if they differ from what the row records.
 func (s *Service) read(ctx context.Context, row db.Document, consume func(io.Reader) error) (content, error) {
-	body, err := s.store.GetPinned(ctx, pinOf(row))
+	pin, err := s.pin(ctx, row)
+	if err != nil {
+		return content{}, err
+	}
+	body, err := s.store.GetPinned(ctx, pin)
 	if err != nil {
 		return content{}, err
 	}

@@ -20,7 +20,7 @@ func (s *Service) Scan(ctx context.Context, ref Ref) error {
 	defer s.scans.begin()()
 	row, err := s.load(ctx, ref, scanActor)
 	if err != nil || statusOf(row) != schema.DocumentUploaded || s.config.Scanner == nil {
-		return unlessMoved(err)
+		return db.IgnoreNoRow(err)
 	}
 	defer s.attend(ctx, ref)()
 
@@ -45,9 +45,6 @@ func (s *Service) askClamd(ctx context.Context, bytes io.Reader) (finding, error
 	scanner, err := s.config.Scanner.Version(ctx) // each time, since clamd takes up new signatures by itself
 	if err != nil {
 		return finding{}, err
-	}
-	if s.config.TestSignatures {
-		scanner += " (test signature only)"
 	}
 	switch verdict, err := s.config.Scanner.Scan(ctx, bytes); {
 	case err != nil:

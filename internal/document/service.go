@@ -37,8 +37,8 @@ type Settings struct {
 	VerdictTimeout   time.Duration `default:"1h" help:"How long a document waits for a verdict before it needs review."`
 }
 
-// Check refuses settings under which documents could not arrive.
-func (s Settings) Check() error {
+// Validate refuses settings under which documents could not arrive.
+func (s Settings) Validate() error {
 	switch {
 	case s.DocumentMaxBytes < 1 || s.DocumentMaxBytes > mostBytes:
 		return fmt.Errorf("--document-max-bytes must be from 1 to %d, the most that one PUT can carry", int64(mostBytes))
@@ -55,10 +55,9 @@ type Config struct {
 	Settings
 	DB    *db.DB
 	Store *objectstore.Store
-	// Scanner may be nil. TestSignatures says that it catches no real malware.
-	Scanner        *clamd.Client
-	TestSignatures bool
-	Text           doctext.Reader
+	// Scanner may be nil.
+	Scanner *clamd.Client
+	Text    doctext.Reader
 	// StorageTimeout bounds a call to the store that moves no document.
 	StorageTimeout time.Duration
 	SweepInterval  time.Duration

@@ -3,11 +3,9 @@ package document
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/riverqueue/river"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
@@ -85,7 +83,7 @@ func (s *Service) Reconcile(ctx context.Context) error {
 
 func reconcile[Args interface {
 	~struct{ Ref }
-	river.JobArgs
+	db.Job
 }](ctx context.Context, s *Service) error {
 	kind := Args{}.Kind()
 	due, err := s.db.Shared().ListUnattendedDocuments(ctx, db.ListUnattendedDocumentsParams{JobKind: kind, Patience: 3 * s.config.SweepInterval})
@@ -95,32 +93,10 @@ func reconcile[Args interface {
 	})
 }
 
-// attend tells the reconciler, until stop is called, that a long job is alive.
 func (s *Service) attend(ctx context.Context, ref Ref) (stop func()) {
-	ctx, stop = context.WithCancel(ctx)
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(s.config.SweepInterval):
-				// A missed beat costs at worst a second job.
-				_ = s.db.InTenant(ctx, ref.as(sweepActor), func(tx *db.Tx) error { return tx.AttendDocument(ctx, ref.DocumentID) })
-			}
-		}
-	}()
-	return stop
+	return s.db.Attend(ctx, ref.as(sweepActor), s.config.SweepInterval, func(tx *db.Tx) error { return tx.AttendDocument(ctx, ref.DocumentID) })
 }
 
 func forEach[Row ~struct{ OrgID, ID uuid.UUID }](due []Row, err error, do func(Ref) error) error {
-	if err != nil {
-		return fmt.Errorf("find due documents: %w", err)
-	}
-	for _, row := range due {
-		ids := struct{ OrgID, ID uuid.UUID }(row)
-		if failed := unlessMoved(do(Ref{OrgID: ids.OrgID, DocumentID: ids.ID})); failed != nil {
-			err = errors.Join(err, fmt.Errorf("document %s: %w", ids.ID, failed))
-		}
-	}
-	return err
+	return db.EachDue(due, err, func(orgID, id uuid.UUID) error { return do(Ref{OrgID: orgID, DocumentID: id}) })
 }

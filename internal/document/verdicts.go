@@ -18,7 +18,11 @@ var errForeignKey = errors.New("its object is not one of our documents")
 // ReceiveGuardDuty takes one message from GuardDuty's queue. After nil, the
 // message is committed or of no use, and may be deleted.
 func (s *Service) ReceiveGuardDuty(ctx context.Context, message []byte) error {
-	ctx = tracing.Continue(ctx, "")
+	ctx, span := tracing.Receive(ctx, "", "guardduty verdict")
+	return span.End(s.receive(ctx, message))
+}
+
+func (s *Service) receive(ctx context.Context, message []byte) error {
 	result, err := parseGuardDuty(message)
 	if err != nil {
 		s.log.WarnContext(ctx, "dropped a message from the verdict queue", "reason", err)
@@ -73,7 +77,7 @@ func (s *Service) keep(ctx context.Context, result report, digest []byte) (db.Do
 
 func followKeptVerdicts(ctx context.Context, tx *db.Tx, ref Ref) error {
 	if _, err := tx.StrongestDueVerdict(ctx, ref.DocumentID); err != nil {
-		return unlessMoved(err)
+		return db.IgnoreNoRow(err)
 	}
 	return tx.Enqueue(ctx, VerdictArgs{ref})
 }
@@ -89,7 +93,7 @@ func (s *Service) ApplyKept(ctx context.Context, ref Ref) error {
 		return due, err
 	})
 	if err != nil {
-		return unlessMoved(err)
+		return db.IgnoreNoRow(err)
 	}
 	defer s.attend(ctx, ref)()
 

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -79,22 +78,4 @@ func (a *account) ownContents(dir string) error {
 func (a *account) owns(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && stat.Uid == a.uid
-}
-
-// canRead says whether the account can list dir and read all that is directly in it.
-func (a *account) canRead(dir string) bool {
-	if a == nil {
-		return true
-	}
-	allows := func(path string, bits fs.FileMode) bool {
-		info, err := os.Stat(path)
-		return err == nil && (a.owns(info) || info.Mode()&bits == bits)
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !allows(filepath.Join(dir, entry.Name()), 0o004) {
-			return false
-		}
-	}
-	return allows(dir, 0o005)
 }

@@ -39,7 +39,8 @@ type ClamdOptions struct {
 type Clamd struct {
 	service
 	opts    ClamdOptions
-	scratch string // holds the socket, the settings and the files being scanned
+	scratch string // holds the socket, the settings, the signatures and the files being scanned
+	copied  string // describes the signatures as they were last copied
 }
 
 // StartClamd starts clamd and waits until it has loaded its signatures. ctx
@@ -67,44 +68,26 @@ func (c *Clamd) command(_ context.Context, cmd *command) error {
 	if cmd.account, err = serviceAccount("clamav"); err != nil {
 		return err
 	}
-	signatures, err := c.shareSignatures(cmd)
-	if err != nil {
+	if err := cmd.makeScratch(c.scratch, map[string]string{"clamd.conf": c.settings()}); err != nil {
 		return err
 	}
-	if err := cmd.makeScratch(c.scratch, map[string]string{"clamd.conf": c.settings(signatures)}); err != nil {
+	if err := c.copySignatures(c.opts.Signatures); err != nil {
 		return err
 	}
 	cmd.args = []string{program, "--config-file", filepath.Join(c.scratch, "clamd.conf")}
 	return cmd.account.own(c.scratch)
 }
 
-// shareSignatures lets clamd read the signatures where they are, so that it
-// notices updates. If they are closed to its account it gets a copy, as the
-// folder is not ours to open up.
-func (c *Clamd) shareSignatures(cmd *command) (string, error) {
-	source, err := filepath.Abs(c.opts.Signatures)
-	if err != nil {
-		return "", err
-	}
-	if cmd.account.canRead(source) {
-		return cmd.share(source)
-	}
-	duplicate := c.path("signatures.copy")
-	if err := copySignatures(duplicate, source); err != nil {
-		return "", fmt.Errorf("copy the signatures: %w", err)
-	}
-	return cmd.shareFolder(duplicate)
-}
-
-func (c *Clamd) settings(signatures string) string {
+func (c *Clamd) settings() string {
 	settings := fmt.Sprintf(`Foreground yes
 LocalSocket %s
 LocalSocketMode 600
 TemporaryDirectory %s
 DatabaseDirectory %s
+SelfCheck 0
 MaxThreads %d
 DisableCache %t
-`, c.Addr(), c.scratch, signatures, max(10, 2*runtime.NumCPU()), c.opts.NoCache)
+`, c.Addr(), c.scratch, filepath.Join(c.scratch, signaturesCopy), max(10, 2*runtime.NumCPU()), c.opts.NoCache)
 	if c.opts.Stock {
 		return settings
 	}
@@ -126,14 +109,17 @@ func sizeLimit(bytes int64) string {
 	return strconv.FormatInt(bytes, 10)
 }
 
-func (c *Clamd) answers(ctx context.Context) bool {
+func (c *Clamd) answers(ctx context.Context) bool { return c.ask(ctx, "PING") == "PONG\n" }
+
+// ask returns clamd's reply, or "" if there is none at once.
+func (c *Clamd) ask(ctx context.Context, command string) string {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Addr())
 	if err != nil {
-		return false
+		return ""
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(time.Second))
-	_, _ = io.WriteString(conn, "nPING\n")
+	_, _ = io.WriteString(conn, "n"+command+"\n")
 	reply, _ := io.ReadAll(conn)
-	return string(reply) == "PONG\n"
+	return string(reply)
 }

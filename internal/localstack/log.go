@@ -30,9 +30,11 @@ func (l *logFile) Write(p []byte) (int, error) {
 func (l *logFile) Close() error { return l.file.Close() }
 
 // logged says whether the service has logged text since it was last started.
-func (s *service) logged(text string) bool {
+func (s *service) logged(text string) bool { return s.timesLogged(text) > 0 }
+
+func (s *service) timesLogged(text string) int {
 	log, _ := os.ReadFile(s.path(logName))
-	return bytes.Contains(log, []byte(text))
+	return bytes.Count(log, []byte(text))
 }
 
 // quoteLog returns the end of a log, to append to an error.

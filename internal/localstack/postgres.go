@@ -21,20 +21,25 @@ type PostgresOptions struct {
 	Dir string
 	// Throwaway turns fsync off. It is for tests: a power cut can then corrupt the data.
 	Throwaway bool
+	// TLS, if set, is offered to clients. It is for tests.
+	TLS *Certificate
 }
+
+// Certificate is a server's, with its key, in PEM.
+type Certificate struct{ Chain, Key string }
 
 // Postgres is a private PostgreSQL server on a loopback port. Every login needs a password.
 type Postgres struct {
 	service
+	Cluster
 	throwaway bool
-	password  string
-	port      int
+	tls       *Certificate
 }
 
 // StartPostgres starts the cluster in the folder, creating it the first time.
 // ctx bounds only the start.
 func StartPostgres(ctx context.Context, opts PostgresOptions) (*Postgres, error) {
-	p := &Postgres{throwaway: opts.Throwaway}
+	p := &Postgres{throwaway: opts.Throwaway, tls: opts.TLS}
 	p.service = service{name: "PostgreSQL", stopSignal: syscall.SIGINT, prepare: p.command, ready: p.accepting}
 	if err := p.open(ctx, opts.Dir); err != nil {
 		return nil, err
@@ -43,20 +48,19 @@ func StartPostgres(ctx context.Context, opts PostgresOptions) (*Postgres, error)
 }
 
 // URL returns the superuser's URL for a database. "postgres" always exists.
-func (p *Postgres) URL(database string) string {
-	u := url.URL{Scheme: "postgres", User: url.UserPassword(superuser, p.password), Host: p.Addr(), Path: "/" + database, RawQuery: "sslmode=disable"}
+func (c Cluster) URL(database string) string {
+	u := url.URL{Scheme: "postgres", User: url.UserPassword(superuser, c.password), Host: c.Addr(), Path: "/" + database, RawQuery: "sslmode=disable"}
 	return u.String()
 }
 
 // Addr returns the server's host and port.
-func (p *Postgres) Addr() string { return loopbackAddr(p.port) }
+func (c Cluster) Addr() string { return loopbackAddr(c.port) }
 
 func (p *Postgres) command(ctx context.Context, cmd *command) (err error) {
 	if cmd.account, err = serviceAccount("postgres"); err != nil {
 		return err
 	}
-	installed, err := p.ensureCluster(ctx, cmd.account)
-	if err != nil {
+	if p.installed, err = p.ensureCluster(ctx, cmd.account); err != nil {
 		return err
 	}
 	if p.port == 0 {
@@ -74,7 +78,7 @@ func (p *Postgres) command(ctx context.Context, cmd *command) (err error) {
 		return err
 	}
 	cmd.args = []string{
-		installed.program("postgres"), "-D", data, "-h", loopback, "-p", strconv.Itoa(p.port),
+		p.installed.program("postgres"), "-D", data, "-h", loopback, "-p", strconv.Itoa(p.port),
 		"--unix_socket_directories=", "--max_connections=300", "--timezone=UTC", "--jit=off",
 		"--log_checkpoints=off",
 		"--log_error_verbosity=terse", // the details of an error quote whole rows
@@ -82,7 +86,15 @@ func (p *Postgres) command(ctx context.Context, cmd *command) (err error) {
 	if p.throwaway {
 		cmd.args = append(cmd.args, "--fsync=off", "--synchronous_commit=off", "--full_page_writes=off")
 	}
-	return nil
+	if p.tls == nil {
+		return nil
+	}
+	scratch := scratchName()
+	cmd.args = append(cmd.args, "--ssl=on", "--ssl_cert_file="+scratch+"/chain.pem", "--ssl_key_file="+scratch+"/key.pem")
+	if err := cmd.makeScratch(scratch, map[string]string{"chain.pem": p.tls.Chain, "key.pem": p.tls.Key}); err != nil {
+		return err
+	}
+	return cmd.account.own(scratch)
 }
 
 // ensureCluster returns the installation that can run the folder's cluster,

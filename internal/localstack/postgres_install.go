@@ -36,9 +36,14 @@ func findPostgres(ctx context.Context, dir, version string) (installation, error
 			return installed, nil
 		}
 	}
-	return installation{}, fmt.Errorf("the data in %s was made by PostgreSQL %s, but this machine has PostgreSQL %d: "+
-		"install postgresql-%[2]s, or convert the data with pg_upgrade", dir, version, newest.major)
+	return installation{}, fmt.Errorf(otherVersion, dir, version, newest.major)
 }
+
+const otherVersion = `the data in %s was made by PostgreSQL %s, but this machine has PostgreSQL %d. Nothing was changed.
+To go on as before, install postgresql-%[2]s beside it. To then upgrade to the newest version that is installed:
+  1. intake backup BACKUP
+  2. move the data folder aside
+  3. intake restore BACKUP`
 
 func postgresInstallations(ctx context.Context) []installation {
 	var servers []string

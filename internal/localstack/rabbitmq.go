@@ -3,6 +3,7 @@ package localstack
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"os/exec"
@@ -18,11 +19,14 @@ const rabbitUser = "intake"
 type RabbitMQOptions struct {
 	// Dir holds the queues, the password and the log.
 	Dir string
+	// TLS, if set, makes it speak amqps and nothing else.
+	TLS *Certificate
 }
 
 // RabbitMQ is a private broker for tests, with its own Erlang port mapper.
 type RabbitMQ struct {
 	service
+	tls      *Certificate
 	password string
 	port     int
 	nodePort int    // Erlang's distribution port
@@ -31,7 +35,7 @@ type RabbitMQ struct {
 
 // StartRabbitMQ starts a broker, which takes some seconds. ctx bounds only the start.
 func StartRabbitMQ(ctx context.Context, opts RabbitMQOptions) (*RabbitMQ, error) {
-	r := &RabbitMQ{scratch: scratchName()}
+	r := &RabbitMQ{scratch: scratchName(), tls: opts.TLS}
 	r.service = service{
 		name: "RabbitMQ", stopSignal: syscall.SIGTERM, prepare: r.command,
 		ready: func(context.Context) bool { return r.logged("Server startup complete") },
@@ -50,6 +54,9 @@ func (r *RabbitMQ) Addr() string { return loopbackAddr(r.port) }
 
 func (r *RabbitMQ) url(vhost string) string {
 	u := url.URL{Scheme: "amqp", User: url.UserPassword(rabbitUser, r.password), Host: r.Addr(), Path: "/" + vhost}
+	if r.tls != nil {
+		u.Scheme = "amqps"
+	}
 	return u.String()
 }
 
@@ -57,19 +64,25 @@ func (r *RabbitMQ) url(vhost string) string {
 // or exchange with any other.
 func (r *RabbitMQ) AddVirtualHost(ctx context.Context) (string, error) {
 	vhost := "test-" + rand.Text()
-	// rabbitmqctl would boot an Erlang machine for each of these two calls.
-	call := exec.CommandContext(ctx, "erl_call", "-address", loopbackAddr(r.nodePort), "-h", vhost, "-e")
+	return r.url(vhost), r.permit(ctx, fmt.Sprintf("rabbit_vhost:add(<<%q>>, <<%q>>)", vhost, rabbitUser), rabbitUser, vhost, [3]string{".*", ".*", ".*"})
+}
+
+// AddUser returns the URL of the default virtual host for a new user, who may configure, write and read what three patterns match.
+func (r *RabbitMQ) AddUser(ctx context.Context, name string, patterns [3]string) (string, error) {
+	add := fmt.Sprintf("rabbit_auth_backend_internal:add_user(<<%q>>, <<%q>>, <<%q>>)", name, r.password, rabbitUser)
+	return strings.Replace(r.URL(), rabbitUser+":", name+":", 1), r.permit(ctx, add, name, "/", patterns)
+}
+
+// permit runs an Erlang expression, and then sets a user's permissions. rabbitmqctl would boot an Erlang machine for each.
+func (r *RabbitMQ) permit(ctx context.Context, first, user, vhost string, patterns [3]string) error {
+	call := exec.CommandContext(ctx, "erl_call", "-address", loopbackAddr(r.nodePort), "-h", "test-"+rand.Text(), "-e")
 	call.Env = []string{"HOME=" + r.scratch}
-	call.Stdin = strings.NewReader(fmt.Sprintf(`ok = rabbit_vhost:add(<<%[1]q>>, <<%[2]q>>),
-		rabbit_auth_backend_internal:set_permissions(<<%[2]q>>, <<%[1]q>>, <<".*">>, <<".*">>, <<".*">>, <<%[2]q>>).`+"\n", vhost, rabbitUser))
-	out, err := call.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("add a virtual host: %w: %s", err, out)
+	call.Stdin = strings.NewReader(fmt.Sprintf("ok = %s, rabbit_auth_backend_internal:set_permissions(<<%q>>, <<%q>>, <<%q>>, <<%q>>, <<%q>>, <<%q>>).\n",
+		first, user, vhost, patterns[0], patterns[1], patterns[2], rabbitUser))
+	if out, err := call.CombinedOutput(); err != nil || strings.TrimSpace(string(out)) != "{ok, ok}" {
+		return errors.Join(fmt.Errorf("set RabbitMQ up: it answered %s", out), err)
 	}
-	if strings.TrimSpace(string(out)) != "{ok, ok}" {
-		return "", fmt.Errorf("add a virtual host: RabbitMQ answered %s", out)
-	}
-	return r.url(vhost), nil
+	return nil
 }
 
 func (r *RabbitMQ) command(ctx context.Context, cmd *command) error {
@@ -110,12 +123,14 @@ func (r *RabbitMQ) command(ctx context.Context, cmd *command) error {
 }
 
 func (r *RabbitMQ) files() map[string]string {
-	return map[string]string{
-		".erlang.cookie":  rand.Text(),
-		"enabled_plugins": "[].\n",
-		"rabbitmq.conf": fmt.Sprintf("listeners.tcp.1 = %s\ndistribution.listener.interface = %s\ndefault_user = %s\ndefault_pass = %s\n",
-			r.Addr(), loopback, rabbitUser, r.password),
+	files := map[string]string{".erlang.cookie": rand.Text(), "enabled_plugins": "[].\n"}
+	listener := "listeners.tcp.1 = " + r.Addr()
+	if r.tls != nil {
+		files["chain.pem"], files["key.pem"] = r.tls.Chain, r.tls.Key
+		listener = fmt.Sprintf("listeners.tcp = none\nlisteners.ssl.1 = %s\nssl_options.certfile = %s/chain.pem\nssl_options.keyfile = %[2]s/key.pem", r.Addr(), r.scratch)
 	}
+	files["rabbitmq.conf"] = fmt.Sprintf("%s\ndistribution.listener.interface = %s\ndefault_user = %s\ndefault_pass = %s\n", listener, loopback, rabbitUser, r.password)
+	return files
 }
 
 // environment keeps the node from every file and port of the system's broker.

@@ -1,7 +1,6 @@
 package localstack
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,41 +48,3 @@ func WriteTestSignatures(dir string) error {
 
 // EICAR returns the standard, harmless anti-virus test file.
 func EICAR() []byte { return samplepdf.EICAR() }
-
-// copySignatures replaces the folder to with the files directly in from.
-func copySignatures(to, from string) error {
-	entries, err := os.ReadDir(from)
-	if err != nil {
-		return err
-	}
-	if err := os.RemoveAll(to); err != nil {
-		return err
-	}
-	if err := os.Mkdir(to, 0o700); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		source := filepath.Join(from, entry.Name())
-		if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if err := copyFile(filepath.Join(to, entry.Name()), source); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func copyFile(to, from string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = target.ReadFrom(source)
-	return errors.Join(err, target.Close())
-}

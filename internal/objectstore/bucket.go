@@ -1,6 +1,7 @@
 package objectstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +75,35 @@ func (s *Store) AllowBrowsers(ctx context.Context, origins []string) error {
 	return failed("set the CORS rules", err)
 }
 
+// Expiry is a lifecycle rule that deletes objects, or their older versions, whatever their tags.
+type Expiry struct{ ID, Prefix string }
+
+// Expiries lists the bucket's. It returns ErrUnsupported if the store has no such rules.
+func (s *Store) Expiries(ctx context.Context) (expiries []Expiry, err error) {
+	current, err := s.lifecycle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, rule := range current.Rules {
+		filter := cmp.Or(rule.Filter, &types.LifecycleRuleFilter{})
+		and := cmp.Or(filter.And, &types.LifecycleRuleAndOperator{})
+		current := rule.Expiration != nil && (aws.ToInt32(rule.Expiration.Days) > 0 || rule.Expiration.Date != nil)
+		if rule.Status == types.ExpirationStatusEnabled && (current || rule.NoncurrentVersionExpiration != nil) && filter.Tag == nil && len(and.Tags) == 0 {
+			prefix := cmp.Or(filter.Prefix, and.Prefix, rule.Prefix) //nolint:staticcheck // old rules still have theirs there
+			expiries = append(expiries, Expiry{ID: aws.ToString(rule.ID), Prefix: aws.ToString(prefix)})
+		}
+	}
+	return expiries, nil
+}
+
+func (s *Store) lifecycle(ctx context.Context) (*s3.GetBucketLifecycleConfigurationOutput, error) {
+	current, err := s.client.GetBucketLifecycleConfiguration(ctx, &s3.GetBucketLifecycleConfigurationInput{Bucket: s.bucket})
+	if hasCode(err, "NoSuchLifecycleConfiguration") {
+		return &s3.GetBucketLifecycleConfigurationOutput{}, nil
+	}
+	return current, failed("read the lifecycle rules", err)
+}
+
 // ExpirePrefix has the store delete objects and unfinished multipart uploads
 // under prefix once they are days old. The bucket's other lifecycle rules stay.
 // It returns ErrUnsupported if the store has no such rules.
@@ -81,11 +111,9 @@ func (s *Store) ExpirePrefix(ctx context.Context, prefix string, days int32) err
 	if prefix == "" || days < 1 {
 		return errors.New("object store: an expiry rule needs a prefix and at least one day")
 	}
-	current, err := s.client.GetBucketLifecycleConfiguration(ctx, &s3.GetBucketLifecycleConfigurationInput{Bucket: s.bucket})
-	if hasCode(err, "NoSuchLifecycleConfiguration") {
-		current = &s3.GetBucketLifecycleConfigurationOutput{}
-	} else if err != nil {
-		return failed("read the lifecycle rules", err)
+	current, err := s.lifecycle(ctx)
+	if err != nil {
+		return err
 	}
 	id := lifecycleRulePrefix + prefix
 	rules := slices.DeleteFunc(current.Rules, func(r types.LifecycleRule) bool { return aws.ToString(r.ID) == id })

@@ -3,6 +3,7 @@ package objectstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // ErrChanged means that the pinned bytes have been replaced or deleted.
 var ErrChanged = errors.New("the object is no longer the one that was pinned")
+
+// ErrGone is the ErrChanged of bytes that have been deleted.
+var ErrGone = fmt.Errorf("%w: it is gone", ErrChanged)
 
 // nullVersion is the id of an object that was written while versioning was off.
 // The next such write takes the same id, so it pins nothing.
@@ -71,9 +75,12 @@ func (s *Store) GetPinned(ctx context.Context, pin Pin) (io.ReadCloser, error) {
 
 func (s *Store) getPinned(ctx context.Context, pin Pin, byteRange *string) (io.ReadCloser, error) {
 	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: &pin.Key, IfMatch: pin.ifMatch(), VersionId: pin.version(), Range: byteRange})
-	if httpStatus(err) == http.StatusPreconditionFailed || hasCode(err, "NoSuchKey", "NoSuchVersion") {
+	switch {
+	case httpStatus(err) == http.StatusPreconditionFailed:
 		return nil, ErrChanged
-	} else if err != nil {
+	case hasCode(err, "NoSuchKey", "NoSuchVersion"):
+		return nil, ErrGone
+	case err != nil:
 		return nil, failed("read an object", err)
 	}
 	if unquote(out.ETag) != pin.ETag { // a store that ignores conditions

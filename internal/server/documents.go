@@ -22,24 +22,24 @@ type DocumentSettings struct {
 	SQSSecretKey   string        `name:"sqs-secret-key" placeholder:"SECRET" group:"Documents" help:"Its secret. Prefer the variable, which other users can't see."`
 }
 
-func (s *Server) addDocuments() {
+func (s *Server) addDocuments() *document.Service {
 	settings := s.settings.DocumentSettings
 	// A reader of their own, so that a long document holds up nobody's suggested matches.
 	pdfs := s.newPDFReader()
 	documents := document.New(document.Config{
-		Settings: settings.Settings, DB: s.DB, Store: s.Store, Scanner: s.Scanner, TestSignatures: s.TestSignatures,
+		Settings: settings.Settings, DB: s.DB, Store: s.Store, Scanner: s.Scanner,
 		Text:           doctext.Reader{PDF: pdfs, PDFLimits: pdftext.Limits{Time: settings.ExtractTimeout}},
 		StorageTimeout: s.settings.StorageTimeout, SweepInterval: s.settings.SweepInterval, Log: s.Log,
 	})
 	s.api.MountDocuments(documents)
 	s.jobs.AddDocuments(documents, s.settings.SweepInterval)
-	s.prepare = append(s.prepare, func(context.Context) error { return settings.validate() })
 	if settings.DocumentScanner == document.GuardDuty {
 		s.prepare = append(s.prepare, func(ctx context.Context) error { return s.drainVerdicts(ctx, documents) })
 	}
+	return documents
 }
 
-func (d DocumentSettings) validate() error {
+func (d DocumentSettings) validateDocuments() error {
 	const mostExtractTime = 5 * time.Minute // two in a row must fit in a job's time
 	switch {
 	case (d.DocumentScanner == document.GuardDuty) != (d.SQSQueueURL != ""):
@@ -47,14 +47,19 @@ func (d DocumentSettings) validate() error {
 	case d.ExtractTimeout < time.Second || d.ExtractTimeout > mostExtractTime:
 		return fmt.Errorf("--extract-timeout must be from 1s to %s", mostExtractTime)
 	}
-	return d.Check()
+	return d.Validate()
+}
+
+func (d DocumentSettings) openQueue(ctx context.Context) (*sqsqueue.Queue, error) {
+	queue, err := sqsqueue.New(ctx, sqsqueue.Config{URL: d.SQSQueueURL, AccessKey: d.SQSAccessKey, SecretKey: d.SQSSecretKey})
+	if err != nil {
+		return nil, err
+	}
+	return queue, queue.Ping(ctx)
 }
 
 func (s *Server) drainVerdicts(ctx context.Context, documents *document.Service) error {
-	queue, err := sqsqueue.New(ctx, sqsqueue.Config{URL: s.settings.SQSQueueURL, AccessKey: s.settings.SQSAccessKey, SecretKey: s.settings.SQSSecretKey})
-	if err == nil {
-		err = queue.Ping(ctx)
-	}
+	queue, err := s.settings.openQueue(ctx)
 	if err != nil {
 		return fmt.Errorf("--sqs-queue-url: %w", err)
 	}

@@ -16,11 +16,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/intake/intake/api"
-	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
 	"github.com/intake/intake/internal/clamd"
+	"github.com/intake/intake/internal/monitor"
 	"github.com/intake/intake/internal/objectstore"
+	"github.com/intake/intake/internal/oidc"
+	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/jobs"
 )
 
@@ -32,16 +34,6 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
-// Settings are the flags that `serve` and `up` share.
-type Settings struct {
-	TrustedProxies []api.Network `placeholder:"ADDR" help:"The addresses or ranges of your proxies, whose X-Forwarded-For says where failed sign-ins come from."`
-
-	UploadSettings
-	StudySettings
-	DocumentSettings
-	TransferSettings
-}
-
 // Deployment is what a server runs on.
 type Deployment struct {
 	DB     *db.DB
@@ -49,8 +41,10 @@ type Deployment struct {
 	Broker jobs.Broker
 	// Scanner is nil where only agents can reach a clamd.
 	Scanner *clamd.Client
-	// TestSignatures says that the scanner catches no real malware.
-	TestSignatures bool
+	// StoreFront, if set, offers the bucket at the server's own address, and
+	// StoreClient then takes signed requests there without leaving the machine.
+	StoreFront  http.Handler
+	StoreClient *http.Client
 
 	// FilesDir is the agents' output folder, and SharedDir the one for
 	// transfers. Each is empty where it isn't mounted.
@@ -67,9 +61,10 @@ type Deployment struct {
 type Server struct {
 	Deployment
 	settings Settings
-	access   *access.Service
 	api      *api.API
 	jobs     *jobs.Runner
+	monitor  *monitor.Monitor
+	provider *oidc.Provider // nil without single sign-on
 
 	// prepare runs before the server takes work, and may refuse to let it start.
 	prepare []func(context.Context) error
@@ -79,6 +74,9 @@ type Server struct {
 
 // New assembles a server and checks what it runs on.
 func New(ctx context.Context, settings Settings, on Deployment) (*Server, error) {
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
 	s := assemble(settings, on)
 	s.api.DependsOn("postgres", on.DB.Ping)
 	s.api.DependsOn("s3", on.Store.Ping)
@@ -104,17 +102,24 @@ func Routes() *api.API {
 
 // assemble touches nothing outside the process, and its deployment may be empty.
 func assemble(settings Settings, on Deployment) *Server {
-	s := &Server{Deployment: on, settings: settings, access: access.New(on.DB), jobs: jobs.New(on.Log)}
-	s.api = api.New(api.Options{
-		Access: s.access, PublicURL: on.PublicURL, TrustedProxies: settings.TrustedProxies, Log: on.Log,
-		Info: schema.Info{Version: on.Version, BulkPDFUpload: settings.BulkPDFUpload, TestSignatures: on.TestSignatures},
-	})
+	on.Log = tracing.Logger(on.Log)
+	s := &Server{Deployment: on, settings: settings, jobs: jobs.New(on.Log), monitor: newMonitor(settings, on)}
+	users := access.New(on.DB)
+	users.SessionLifetime = settings.SessionLifetime
+	s.api = api.New(api.Options{Access: users, PublicURL: on.PublicURL, TrustedProxies: settings.TrustedProxies, Info: s.info, Log: on.Log})
+	s.addSignOn()
 	s.addStudies()
 	s.addUploads()
-	s.addDocuments()
-	s.addTransfers()
+	s.addAudits(s.addDocuments().Audit, s.addTransfers().Audit)
+	s.addWebhooks()
+	s.addOperations()
 	s.addWebApp()
 	return s
+}
+
+// refuse keeps the server from starting, for settings that don't suit its deployment.
+func (s *Server) refuse(why string) {
+	s.prepare = append(s.prepare, func(context.Context) error { return errors.New(why) })
 }
 
 // Run serves on listener and works jobs until ctx ends, then stops in order.

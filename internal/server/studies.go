@@ -30,9 +30,9 @@ func (s *Server) addStudies() {
 	s.api.MountStudies(studies)
 	if s.FilesDir != "" {
 		s.api.MountFiles(studies, s.FilesDir)
+	} else if s.settings.PDFBaseURL == "" {
+		s.refuse("links would lead nowhere: give --files, the agents' output folder, or --pdf-base-url, where a web server offers it")
 	}
-	s.prepare = append(s.prepare, s.checkLinks)
-
 	s.jobs.AddSuggestions(study.NewSuggester(s.DB, s.FilesDir, s.newPDFReader(), s.settings.SuggestionTurn))
 }
 
@@ -47,11 +47,11 @@ func (s *Server) newPDFReader() *pdftext.Reader {
 	return reader
 }
 
-func (s *Server) checkLinks(context.Context) error {
-	if s.FilesDir == "" && s.settings.PDFBaseURL == "" {
-		return errors.New("links would lead nowhere: give --files, the agents' output folder, or --pdf-base-url, where a web server offers it")
+func (s StudySettings) validateLinks() error {
+	if s.SuggestionTurn < 0 {
+		return errors.New("--suggestion-turn can't be negative")
 	}
-	for flag, base := range map[string]string{"pdf-base-url": s.settings.PDFBaseURL, "legacy-pdf-base-url": s.settings.LegacyPDFBaseURL} {
+	for flag, base := range map[string]string{"pdf-base-url": s.PDFBaseURL, "legacy-pdf-base-url": s.LegacyPDFBaseURL} {
 		if base != "" && !studylist.IsWebAddress(base) {
 			return fmt.Errorf("--%s must start with http:// or https://", flag)
 		}

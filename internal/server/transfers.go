@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,19 +13,20 @@ type TransferSettings struct {
 	Transfers transfer.Settings `embed:"" group:"Transfers"`
 }
 
-func (s *Server) addTransfers() {
+func (s *Server) addTransfers() *transfer.Service {
 	settings := s.settings.Transfers
 	transfers := transfer.New(transfer.Config{
 		Settings: settings, DB: s.DB, SharedDir: s.SharedDir, Private: s.privateFolders(),
-		Scanner: s.Scanner, TestSignatures: s.TestSignatures, Version: s.Version, Log: s.Log,
+		Scanner: s.Scanner, Version: s.Version, Log: s.Log,
 	})
 	s.api.MountTransfers(transfers)
 	if transfers.Enabled() != nil {
-		return // their queues are left to the servers that can work them
+		return transfers // their queues are left to the servers that can work them
 	}
 	s.api.DependsOn("shared-dir", transfers.Ping)
-	s.prepare = append(s.prepare, func(context.Context) error { return settings.Validate() }, transfers.Prepare)
+	s.prepare = append(s.prepare, transfers.Prepare)
 	s.jobs.AddTransfers(transfers, settings)
+	return transfers
 }
 
 // privateFolders are those, beside the shared directory, that no location may expose.

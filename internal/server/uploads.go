@@ -20,10 +20,10 @@ type UploadSettings struct {
 func (s *Server) addUploads() {
 	timings := s.settings.Timings
 	uploads := upload.New(s.DB, s.Store, timings, s.Log)
-	bridge := &jobs.Bridge{Broker: s.Broker, Uploads: uploads, Log: s.Log}
+	bridge := &jobs.Bridge{Broker: s.Broker, Uploads: uploads, Monitor: s.monitor, Log: s.Log}
 	s.api.MountUploads(uploads)
 	s.jobs.AddUploads(uploads, bridge, timings.SweepInterval)
-	s.prepare = append(s.prepare, func(context.Context) error { return timings.Validate() }, s.prepareBucket)
+	s.prepare = append(s.prepare, s.prepareBucket)
 	s.background = append(s.background, bridge.Run)
 }
 

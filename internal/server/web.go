@@ -11,6 +11,9 @@ import (
 func (s *Server) addWebApp() {
 	s.prepare = append(s.prepare, func(context.Context) error {
 		s.api.Handle("/", web.Handler(s.Store.Origin()))
+		if s.StoreFront != nil {
+			s.api.Handle("/"+s.Store.Bucket()+"/", s.StoreFront)
+		}
 		return nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/access"
+	"github.com/intake/intake/internal/audit"
 	"github.com/intake/intake/internal/paging"
 )
 
@@ -59,16 +60,30 @@ func Receive(ctx context.Context, tx *db.Tx, searchID uuid.UUID, delivery Delive
 	if err := tx.RecordFiles(ctx, files); err != nil {
 		return fmt.Errorf("record the files: %w", err)
 	}
+	if delivery.Complete {
+		mended, err := tx.ForgetDamageOfFiles(ctx, db.ForgetDamageOfFilesParams{SearchID: searchID, Paths: files.Paths})
+		if err := audit.Mended(ctx, tx, mended, err); err != nil {
+			return err
+		}
+	}
 	if err := plan.Link(ctx, tx); err != nil {
 		return err
 	}
 	return wantSuggestions(ctx, tx, searchID)
 }
 
-// File returns the record of a delivered file. Only a recorded file may be served.
+// File returns the record of a delivered file that isn't withheld. Only such a file may be served.
 func (s *Service) File(ctx context.Context, scope access.Scope, storedPath string) (File, error) {
 	row, err := db.Get(ctx, s.db, scope.Actor, func(tx *db.Tx) (db.SearchFile, error) {
-		return tx.GetSearchFile(ctx, db.GetSearchFileParams{SearchID: scope.SearchID, Path: storedPath})
+		row, err := tx.GetSearchFile(ctx, db.GetSearchFileParams{SearchID: scope.SearchID, Path: storedPath})
+		if err != nil || row.Linkable {
+			return row, err
+		}
+		damage, err := tx.GetDamageOfFile(ctx, db.GetDamageOfFileParams{SearchID: scope.SearchID, Path: storedPath})
+		if err == nil {
+			return row, schema.Refuse(schema.CodeDamaged, "this file is withheld, since %s: upload a sound copy to mend it", damage.Detail)
+		}
+		return row, db.IgnoreNoRow(err)
 	})
 	return File{Path: row.Path, SHA256: row.SHA256, SizeBytes: row.SizeBytes}, access.NotFound(err, "file")
 }
@@ -81,7 +96,7 @@ func (s *Service) Files(ctx context.Context, scope access.Scope, onlyUnlinked bo
 	return paging.Of(page, rows, func(row db.ListSearchFilesRow) (int64, schema.SearchFile) {
 		return row.Seq, schema.SearchFile{
 			Path: row.Path, PDFURL: s.links.PDFURL(scope.ProjectID, scope.SearchID, row.Path, ""), SHA256: row.SHA256,
-			SizeBytes: row.SizeBytes, DeliveredAt: row.DeliveredAt, Linked: row.Linked, Linkable: row.Linkable,
+			SizeBytes: row.SizeBytes, DeliveredAt: row.DeliveredAt, Linked: row.Linked, Linkable: row.Linkable, Withheld: row.Withheld,
 		}
 	}), err
 }

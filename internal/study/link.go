@@ -56,7 +56,7 @@ func findFile(ctx context.Context, tx *db.Tx, searchID uuid.UUID, path string) (
 	case db.NoRow(err):
 		err = schema.Refuse(schema.CodeInvalidInput, "the search has no file %s: give its path inside the uploaded folder", studylist.Quote(path))
 	case err == nil && !file.Linkable:
-		err = schema.Refuse(schema.CodeInvalidInput, "the upload that held %s failed: upload the file again first", studylist.Quote(path))
+		err = schema.Refuse(schema.CodeInvalidInput, "%s is damaged, or the upload that held it failed: upload the file again first", studylist.Quote(path))
 	}
 	return file, err
 }

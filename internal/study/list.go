@@ -58,7 +58,7 @@ func (s *Service) publicStudy(scope access.Scope, row db.Study) schema.Study {
 		ID: row.ID, CustomID: row.CustomID, Title: row.Title, Authors: row.Authors, Year: row.Year,
 		DOI: row.DOI, DOIURL: studylist.DOIURL(row.DOI), PublicationName: row.PublicationName,
 		PDFRelativePath: relativePath(row.PDFPaths, row.PDFAddress), PDFPaths: row.PDFPaths, PDFURL: s.pdfURL(scope, &row),
-		DeliveredPath: orZero(row.DeliveredPath), DeliveredAt: row.DeliveredAt,
+		DeliveredPath: orZero(row.DeliveredPath), DeliveredAt: row.DeliveredAt, WithheldPath: orZero(row.WithheldPath),
 	}
 }
 

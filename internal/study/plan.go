@@ -89,8 +89,8 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 	pairs := match.Paths(fileKeys, names)
 	plan := &Plan{files: map[string]FileMatch{}, ambiguous: pairs.AmbiguousFiles}
 	for _, study := range studies {
-		if withdrawn[orZero(study.DeliveredPath)] {
-			study.DeliveredPath, study.LinkedByHand = nil, false
+		if withdrawn[orZero(study.DeliveredPath)] || withdrawn[orZero(study.WithheldPath)] {
+			study.DeliveredPath, study.WithheldPath, study.LinkedByHand = nil, nil, false
 		}
 		keys := names[:len(study.PDFPaths)]
 		names = names[len(keys):]
@@ -120,18 +120,26 @@ func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.
 	}
 
 	current := orZero(study.DeliveredPath)
+	if withheld := orZero(study.WithheldPath); withheld != "" && stored[pathkey.KeyOfStored(withheld)] == withheld {
+		current = withheld // it has been mended
+	}
 	switch {
 	case len(matched) > 0 && !study.LinkedByHand:
-		if matched[0] != current {
-			p.links.IDs, p.links.Paths = append(p.links.IDs, study.ID), append(p.links.Paths, matched[0])
-		}
+		p.link(study, matched[0])
 	case current != "":
+		p.link(study, current)
 		if !slices.Contains(matched, current) {
 			p.add(current, ref(study), "")
 		}
 	case len(keys) > 0:
 		ambiguous := slices.ContainsFunc(keys, func(key string) bool { return pairs.AmbiguousNames[key] })
 		p.missing = append(p.missing, Missing{Study: ref(study), Path: study.PDFPaths[0], Ambiguous: ambiguous, Expected: expected})
+	}
+}
+
+func (p *Plan) link(study db.ListStudiesToMatchRow, path string) {
+	if path != orZero(study.DeliveredPath) {
+		p.links.IDs, p.links.Paths = append(p.links.IDs, study.ID), append(p.links.Paths, path)
 	}
 }
 

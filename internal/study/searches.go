@@ -80,5 +80,8 @@ func (s *Service) DeleteSearch(ctx context.Context, scope access.Scope) error {
 
 func publicSearch(ctx context.Context, tx *db.Tx, row db.Search) (schema.Search, error) {
 	count, err := tx.CountStudies(ctx, row.ID)
-	return schema.Search{ID: row.ID, ProjectID: row.ProjectID, Name: row.Name, Studies: count.Studies, StudiesWithPDF: count.WithPDF, CreatedAt: row.CreatedAt}, err
+	return schema.Search{
+		ID: row.ID, ProjectID: row.ProjectID, Name: row.Name, CreatedAt: row.CreatedAt,
+		Studies: count.Studies, StudiesWithPDF: count.WithPDF, DamagedFiles: count.Damaged,
+	}, err
 }

@@ -27,6 +27,9 @@ type SuggestArgs struct {
 // Kind names the job.
 func (SuggestArgs) Kind() string { return "study_suggest" }
 
+// Subject implements db.Job.
+func (a SuggestArgs) Subject() uuid.UUID { return a.SearchID }
+
 // InsertOpts puts the job in its own queue.
 func (SuggestArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: SuggestQueue} }
 
@@ -174,5 +177,5 @@ func (r *suggestRun) report(ctx context.Context, tx *db.Tx, state db.ReportSugge
 	if err != nil {
 		return false, fmt.Errorf("record the run: %w", err)
 	}
-	return rows > 0, tx.AnnounceSuggestions(ctx, r.SearchID)
+	return rows > 0, tx.Announce(ctx, r.SearchID)
 }

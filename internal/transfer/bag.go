@@ -2,14 +2,21 @@ package transfer
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/bagit"
 	"github.com/intake/intake/internal/transfer/content"
+	"github.com/intake/intake/internal/transfer/filetree"
 )
 
 const (
@@ -31,12 +38,44 @@ func (j *job) writeBag(ctx context.Context, scanned *scanning) error {
 	if err := bagit.Write(ctx, scanned.bag, contents); err != nil {
 		return err
 	}
+	bagHash, err := hashOfBag(scanned.bag)
+	if err != nil {
+		return err
+	}
+	contentHash, err := j.hashOfContent(scanned.payload)
+	if err != nil {
+		return err
+	}
 	return j.commit(ctx, func(tx *db.Tx) error {
 		return tx.DescribeTransferBag(ctx, db.DescribeTransferBagParams{
-			ID: j.row.ID, Claim: j.row.Claims, Scanner: scanned.scanner,
+			ID: j.row.ID, Claim: j.row.Claims, Scanner: scanned.scanner, BagSHA256: bagHash, ContentSHA256: contentHash,
 			Files: scanned.files, SizeBytes: scanned.step.total.Load(), Unscanned: int64(len(scanned.unscanned)),
 		})
 	})
+}
+
+// hashOfBag stands for the whole of a valid bag: its tag manifest has the hashes of the files that have all the others.
+func hashOfBag(bag *os.Root) (string, error) {
+	manifest, err := filetree.OpenFile(bag, bagit.TagManifest)
+	if err != nil {
+		return "", err
+	}
+	defer manifest.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, manifest)
+	return hex.EncodeToString(digest.Sum(nil)), err
+}
+
+// hashOfContent is the same for two transfers of the same files.
+func (j *job) hashOfContent(of *payload) (string, error) {
+	digest := sha256.New()
+	for file, err := range of.hashed {
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(digest, "%x %q\n", file.SHA256, strings.Replace(file.Path, j.row.ID.String(), "", 1))
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
 }
 
 func (j *job) bagInfo(scanned *scanning) []bagit.Field {

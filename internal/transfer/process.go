@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/audit"
 	"github.com/intake/intake/internal/crashpoint"
 	"github.com/intake/intake/internal/transfer/content"
 	"github.com/intake/intake/internal/transfer/filetree"
@@ -41,7 +43,14 @@ func (j *job) process(ctx context.Context) error {
 	if err := j.shared.remove(j.row.Path); err != nil {
 		left = append(left, "the submitted content could not all be removed, and is listed among the orphans: "+summary(err))
 	}
-	return j.advance(ctx, complete, stored, j.annotating(ctx, left))
+	annotate := j.annotating(ctx, left)
+	return j.advance(ctx, complete, stored, func(tx *db.Tx) error {
+		mended, err := tx.SupersedeDamagedBags(ctx, j.row.ID)
+		if err := audit.Mended(ctx, tx, mended, err); err != nil {
+			return err
+		}
+		return annotate(tx)
+	})
 }
 
 func (j *job) makeBag(ctx context.Context, work *os.Root) error {

@@ -62,9 +62,6 @@ func (j *job) scan(ctx context.Context, of *payload) (*scanning, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.config.TestSignatures {
-		s.scanner += " (test signature only)"
-	}
 	// An infected file is reason enough, whatever stopped the pass after it.
 	if err := s.all(ctx); err != nil && (len(s.infected) == 0 || ctx.Err() != nil) {
 		return nil, err

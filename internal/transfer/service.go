@@ -54,8 +54,6 @@ type Config struct {
 	// Without both a shared directory and a scanner, transfers are off.
 	SharedDir string
 	Scanner   *clamd.Client
-	// TestSignatures says that the scanner catches no real malware.
-	TestSignatures bool
 	// Private are further folders that no location may overlap.
 	Private []string
 	Version string

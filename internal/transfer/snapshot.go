@@ -45,10 +45,14 @@ func (s *Service) List(ctx context.Context, actor db.Actor, only schema.Transfer
 			wanted = append(wanted, status)
 		}
 	}
-	rows, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) ([]db.Transfer, error) {
-		return tx.ListTransfers(ctx, db.ListTransfersParams{Statuses: wanted, Before: page.Before(), Most: page.Most()})
+	return db.Get(ctx, s.db, actor, func(tx *db.Tx) (schema.Page[schema.Transfer], error) {
+		rows, err := tx.ListTransfers(ctx, db.ListTransfersParams{Statuses: wanted, Before: page.Before(), Most: page.Most()})
+		listed := paging.Of(page, rows, func(row db.Transfer) (int64, schema.Transfer) { return row.Seq, s.snapshot(row) })
+		if err != nil {
+			return listed, err
+		}
+		return listed, addDamage(ctx, tx, listed.Items...)
 	})
-	return paging.Of(page, rows, func(row db.Transfer) (int64, schema.Transfer) { return row.Seq, s.snapshot(row) }), err
 }
 
 // Unapproved lists the transfers that await a decision, oldest first.
@@ -107,6 +111,9 @@ func (s *Service) withSteps(ctx context.Context, tx *db.Tx, id uuid.UUID) (schem
 		return schema.Transfer{}, access.NotFound(err, "transfer")
 	}
 	t := s.snapshot(row)
+	if err := addDamage(ctx, tx, t); err != nil {
+		return t, err
+	}
 	steps, err := tx.ListTransferSteps(ctx, id)
 	for _, step := range steps {
 		t.Steps = append(t.Steps, schema.TransferStep{

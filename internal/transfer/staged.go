@@ -74,6 +74,9 @@ func (s *Service) ReingestStored(ctx context.Context, actor db.Actor, packageID 
 		if err != nil {
 			return db.CreateTransferParams{}, err
 		}
+		if err := s.refuseDamaged(ctx, actor, stored); err != nil {
+			return db.CreateTransferParams{}, err
+		}
 		row, err := planReingest(stored, withoutID(path.Base(stored.Path)))
 		row.Source, row.SourcePath = sourcePackage, []byte(stored.Path)
 		_, gone := s.shared.lstat(stored.Path)

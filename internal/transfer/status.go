@@ -85,6 +85,9 @@ type AdvanceArgs struct {
 // Kind implements river.JobArgs.
 func (AdvanceArgs) Kind() string { return "transfer_advance" }
 
+// Subject implements db.Job.
+func (a AdvanceArgs) Subject() uuid.UUID { return a.TransferID }
+
 // InsertOpts implements river.JobArgsWithInsertOpts.
 func (a AdvanceArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: a.queue} }
 

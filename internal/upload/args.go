@@ -17,6 +17,9 @@ type Ref struct {
 
 func refOf(row db.Upload) Ref { return Ref{OrgID: row.OrgID, UploadID: row.ID} }
 
+// Subject implements db.Job.
+func (r Ref) Subject() uuid.UUID { return r.UploadID }
+
 func (r Ref) as(name string) db.Actor { return db.System(r.OrgID, name) }
 
 // The jobs that move one upload on. The SQL function unattended_uploads knows their kinds.
@@ -55,13 +58,16 @@ func (FinalizeArgs) Kind() string { return "upload_finalize" }
 // Kind implements river.JobArgs.
 func (ClaimArgs) Kind() string { return "upload_claim" }
 
+// Subject implements db.Job.
+func (a ClaimArgs) Subject() uuid.UUID { return a.UploadID }
+
 // InsertOpts allows one attempt: an agent that gets no answer asks again.
 func (ClaimArgs) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: ClaimQueue, MaxAttempts: 1}
 }
 
 // jobFor returns the job that an upload's status calls for, or nil.
-func jobFor(row db.Upload) river.JobArgs {
+func jobFor(row db.Upload) db.Job {
 	switch ref := refOf(row); row.Status {
 	case schema.UploadCompleting:
 		return CompleteArgs{ref}

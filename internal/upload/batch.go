@@ -186,11 +186,12 @@ func checkStep(ctx context.Context, tx *db.Tx, row db.Upload) error {
 // files of its step, and any other with a wire.Refusal.
 func (s *Service) ListUnchanged(ctx context.Context, request wire.ListUnchanged) (wire.Message, error) {
 	var answer wire.Unchanged
-	refusal, err := s.withLocked(ctx, db.System(request.OrgID, "agent"), request.UploadID, func(tx *db.Tx, row db.Upload) (*wire.Refusal, error) {
+	refusal, err := s.withLocked(ctx, db.System(request.OrgID, "agent"), request.UploadID, func(tx *db.Tx, row db.Upload) (_ *wire.Refusal, err error) {
 		if !withAgents(row) || row.ClaimToken == nil || *row.ClaimToken != request.Token {
 			return refusalFor(row), nil
-		} else if row.BatchID == nil {
-			return nil, nil
+		}
+		if answer.Damaged, err = tx.ListDamagedPaths(ctx, row.SearchID); err != nil || row.BatchID == nil {
+			return nil, err
 		}
 		files, err := tx.ListBatchFiles(ctx, *row.BatchID)
 		for _, file := range nextStep(files).files {

@@ -27,8 +27,11 @@ func (s *Service) QueueClaim(ctx context.Context, claim wire.Claim, replyTo stri
 // Claim answers an agent's claim with a wire.Grant or a wire.Refusal.
 func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, error) {
 	var held db.Upload
+	var mending bool
 	refusal, err := s.withLocked(ctx, db.System(claim.OrgID, "agent:"+claim.AgentID), claim.UploadID, func(tx *db.Tx, row db.Upload) (refusal *wire.Refusal, err error) {
-		switch {
+		switch mending, err = tx.SearchHasDamage(ctx, row.SearchID); {
+		case err != nil:
+			return nil, err
 		case described(row) != claim.Upload || claim.AgentID == "":
 			return &wire.Refusal{Reason: "the claim doesn't describe this upload"}, nil
 		case row.AgentID != nil && *row.AgentID == claim.AgentID && withAgents(row):
@@ -56,7 +59,7 @@ func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, er
 	}
 	return wire.Grant{
 		Token: *held.ClaimToken, Attempt: held.Claims, LeaseMillis: s.timings.ProcessingLease.Milliseconds(),
-		ConflictPolicy: held.ConflictPolicy, URL: url, Partial: held.BatchID != nil,
+		ConflictPolicy: held.ConflictPolicy, URL: url, Partial: held.BatchID != nil, Mending: mending,
 	}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/tracing"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -60,7 +61,7 @@ func offerNext(ctx context.Context, tx *db.Tx) error {
 	if db.NoRow(err) {
 		return nil
 	}
-	return follow(ctx, tx, next, err)
+	return follow(tracing.Continue(ctx, next.Traceparent), tx, next, err)
 }
 
 // giveUp fails an upload without an agent's result.

@@ -2,20 +2,19 @@ package upload
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/google/uuid"
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/crashpoint"
+	"github.com/intake/intake/internal/tracing"
 )
 
 // SweepLeases aborts every upload whose client has been silent for a whole lease.
 func (s *Service) SweepLeases(ctx context.Context) error {
 	due, err := s.db.Shared().ListLapsedUploads(ctx)
-	return forEach(due, err, func(orgID, id uuid.UUID) error {
+	return db.EachDue(due, err, func(orgID, id uuid.UUID) error {
 		return s.db.InTenant(ctx, db.System(orgID, "lease-sweep"), func(tx *db.Tx) error {
 			row, err := tx.BeginAbort(ctx, db.BeginAbortParams{
 				ID: id, EndsAs: string(schema.UploadAbandoned), PartRequestMax: s.timings.PartRequestMax,
@@ -31,14 +30,14 @@ func (s *Service) SweepLeases(ctx context.Context) error {
 // discarded it. A job that was only slow is safe beside its twin.
 func (s *Service) Reconcile(ctx context.Context) error {
 	due, err := s.db.Shared().ListUnattendedUploads(ctx, 2*s.timings.SweepInterval)
-	return forEach(due, err, func(orgID, id uuid.UUID) error {
+	return db.EachDue(due, err, func(orgID, id uuid.UUID) error {
 		return s.db.InTenant(ctx, db.System(orgID, "reconciler"), func(tx *db.Tx) error {
 			row, err := tx.GetUpload(ctx, id)
 			if err != nil || jobFor(row) == nil {
 				return err
 			}
 			s.log.InfoContext(ctx, "taking up an unattended upload", "upload", row.ID, "status", row.Status)
-			return tx.Enqueue(ctx, jobFor(row))
+			return tx.Enqueue(tracing.Continue(ctx, row.Traceparent), jobFor(row))
 		})
 	})
 }
@@ -47,7 +46,7 @@ func (s *Service) Reconcile(ctx context.Context) error {
 // the retention period.
 func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
 	due, err := s.db.Shared().ListExpiredPayloads(ctx, s.timings.StagingRetention)
-	return forEach(due, err, func(orgID, id uuid.UUID) error {
+	return db.EachDue(due, err, func(orgID, id uuid.UUID) error {
 		actor := db.System(orgID, "retention")
 		staged, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (db.StagedPayload, error) { return tx.GetStagedPayload(ctx, id) })
 		if err != nil {
@@ -65,19 +64,4 @@ func (s *Service) DeleteExpiredPayloads(ctx context.Context) error {
 		crashpoint.At("upload.retention.deleted")
 		return s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return tx.ForgetStagedPayload(ctx, id) })
 	})
-}
-
-// forEach does something to each due row, so that one's fault holds up no
-// other. One that is no longer due by its turn is no fault.
-func forEach[Row ~struct{ OrgID, ID uuid.UUID }](due []Row, err error, do func(orgID, id uuid.UUID) error) error {
-	if err != nil {
-		return fmt.Errorf("find what is due: %w", err)
-	}
-	for _, row := range due {
-		ids := struct{ OrgID, ID uuid.UUID }(row)
-		if failed := do(ids.OrgID, ids.ID); failed != nil && !db.NoRow(failed) {
-			err = errors.Join(err, fmt.Errorf("%s: %w", ids.ID, failed))
-		}
-	}
-	return err
 }

@@ -37,6 +37,8 @@ type Grant struct {
 	URL            string                `json:"url"` // presigned GET; never log it
 	// Partial says that the ZIP may leave files out, which ListUnchanged names.
 	Partial bool `json:"partial,omitempty"`
+	// Mending says that the search has damaged files, which ListUnchanged names too.
+	Mending bool `json:"mending,omitempty"`
 }
 
 // Holder proves that a message comes from the agent that holds the claim.
@@ -54,6 +56,8 @@ type ListUnchanged struct {
 // Unchanged lists files that were scanned and stored before, for the agent to confirm on disk.
 type Unchanged struct {
 	Files []schema.BatchFile `json:"files"`
+	// Damaged are stored paths whose files an upload replaces, whatever its conflict policy.
+	Damaged []string `json:"damaged,omitempty"`
 }
 
 // Progress renews the lease and reports absolute counts for this claim.
@@ -79,7 +83,7 @@ type Finalize struct {
 	Files   []File   `json:"files"`
 }
 
-// Receipt says that a Finalize is stored, so the agent may forget it.
+// Receipt says that a request has been dealt with, so the agent may forget it.
 type Receipt struct{}
 
 // Refusal is final for the claim: the agent stops and writes nothing more.

@@ -1,11 +1,11 @@
 // Package wire defines the messages between the server and its agents, and
 // their encoding. It touches neither the network nor the database.
 //
-// The server publishes one command, Process. An agent makes four requests:
-// Claim, answered by Grant; ListUnchanged, by Unchanged; Progress, by Renewal;
-// and Finalize, by Receipt. Each may get a Refusal instead. Any message may be
-// lost or repeated, so each is safe to send again. A request that gets no
-// answer was not refused: the agent repeats it.
+// The server publishes one command, Process. An agent makes four requests about
+// an upload: Claim, answered by Grant; ListUnchanged, by Unchanged; Progress, by
+// Renewal; and Finalize, by Receipt. Each may get a Refusal instead. Announce and
+// Ping are answered by Receipt. Any message may be lost or repeated, so each is safe
+// to send again. A request that gets no answer was not refused: the agent repeats it.
 package wire
 
 import (
@@ -29,6 +29,7 @@ type Message interface{ kind() string }
 type envelope[Body any] struct {
 	Version int    `json:"version"`
 	Kind    string `json:"kind"`
+	Trace   string `json:"traceparent,omitempty"`
 	Body    Body   `json:"body"`
 }
 
@@ -43,14 +44,19 @@ var decoders = map[string]func(json.RawMessage) (Message, error){
 	Finalize{}.kind():      decodeAs[Finalize],
 	Receipt{}.kind():       decodeAs[Receipt],
 	Refusal{}.kind():       decodeAs[Refusal],
+	Announce{}.kind():      decodeAs[Announce],
+	Ping{}.kind():          decodeAs[Ping],
 }
 
 // Encode returns m as it travels.
-func Encode(m Message) ([]byte, error) {
+func Encode(m Message) ([]byte, error) { return EncodeTraced(m, "") }
+
+// EncodeTraced is Encode for a message whose receiver is to go on in a W3C trace.
+func EncodeTraced(m Message, traceparent string) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false) // or each & in 10,000 names would take six bytes
-	if err := encoder.Encode(envelope[Message]{Version: Version, Kind: m.kind(), Body: m}); err != nil {
+	if err := encoder.Encode(envelope[Message]{Version: Version, Kind: m.kind(), Trace: traceparent, Body: m}); err != nil {
 		return nil, fmt.Errorf("encode %s: %w", m.kind(), err)
 	}
 	return data.Bytes(), nil
@@ -58,16 +64,26 @@ func Encode(m Message) ([]byte, error) {
 
 // Decode reads what Encode wrote. Every error wraps ErrUnreadable.
 func Decode(data []byte) (Message, error) {
+	m, _, err := DecodeTraced(data)
+	return m, err
+}
+
+// DecodeTraced is Decode, and also returns the sender's trace, if it gave one.
+func DecodeTraced(data []byte) (m Message, traceparent string, err error) {
 	var e envelope[json.RawMessage]
 	if err := json.Unmarshal(data, &e); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+		return nil, "", fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
 	decode, ok := decoders[e.Kind]
 	if !ok || e.Version != Version {
-		return nil, fmt.Errorf("%w: kind %.40q, version %d", ErrUnreadable, e.Kind, e.Version)
+		return nil, "", fmt.Errorf("%w: kind %.40q, version %d", ErrUnreadable, e.Kind, e.Version)
 	}
-	return decode(e.Body)
+	m, err = decode(e.Body)
+	return m, e.Trace, err
 }
+
+// Kind returns the name under which m travels.
+func Kind(m Message) string { return m.kind() }
 
 func decodeAs[M Message](body json.RawMessage) (Message, error) {
 	var m M

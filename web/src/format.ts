@@ -40,6 +40,10 @@ export function dateTime(iso: string): string {
   return moment.format(new Date(iso));
 }
 
+export function hasPassed(iso: string | null): boolean {
+  return iso !== null && Date.parse(iso) <= Date.now();
+}
+
 export function exactTime(iso: string): string {
   return instant.format(new Date(iso));
 }

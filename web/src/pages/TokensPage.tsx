@@ -1,6 +1,6 @@
 import { api, call, type Schemas } from "../api/client";
 import { usePages } from "../api/query";
-import { dateTime } from "../format";
+import { dateTime, hasPassed } from "../format";
 import { currentUser } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormDialog, useDialog } from "../ui/Dialog";
@@ -39,7 +39,16 @@ export function TokensPage() {
   };
 
   const columns: Column<Token>[] = [
-    { heading: "Token", width: "2fr", cell: ({ name }) => <strong>{name}</strong> },
+    {
+      heading: "Token",
+      width: "2fr",
+      cell: ({ name, expiresAt }) => (
+        <>
+          <strong>{name}</strong>
+          {expiresAt && <span class="hint">Until {dateTime(expiresAt)}</span>}
+        </>
+      ),
+    },
     { heading: "User", width: "1fr", cell: ({ userName }) => userName },
     { heading: "Created", width: "11rem", cell: ({ createdAt }) => <span class="muted">{dateTime(createdAt)}</span> },
     {
@@ -47,8 +56,8 @@ export function TokensPage() {
       width: "6rem",
       actions: true,
       cell: (token) =>
-        token.revokedAt ? (
-          <Badge>Revoked</Badge>
+        token.revokedAt || hasPassed(token.expiresAt) ? (
+          <Badge>{token.revokedAt ? "Revoked" : "Expired"}</Badge>
         ) : (
           <Button kind="quiet" label={`Revoke ${token.name} of ${token.userName}`} onClick={() => revoke(token)}>
             Revoke

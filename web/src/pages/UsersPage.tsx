@@ -1,12 +1,14 @@
 import { api, call, type Schemas } from "../api/client";
 import { usePages } from "../api/query";
-import { currentUser, loadSession } from "../shell/session";
+import { hasPassed } from "../format";
+import { currentUser, info, loadSession } from "../shell/session";
 import { ActionButton, Button } from "../ui/Button";
 import { FormDialog, useDialog } from "../ui/Dialog";
 import { Choices, Field } from "../ui/Form";
 import { Badge } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { type Column, PagedTable } from "../ui/Table";
+import { toast } from "../ui/toast";
 import { NewTokenDialog } from "./NewTokenDialog";
 import { isAdmin, ORG_ROLES } from "./roles";
 
@@ -33,6 +35,26 @@ export function UsersPage() {
       <FormDialog title="Add user" submit="Add" onSubmit={create} onClose={close}>
         <Field label="User name" name="name" maxLength={100} />
         <Field label="Email" name="email" type="email" maxLength={320} optional />
+        <Choices legend="Role" name="role" choices={ORG_ROLES} initial="member" />
+      </FormDialog>
+    ));
+  const provider = info.value?.singleSignOn;
+  const sendInvitation = async (field: (name: string) => string) => {
+    const body = { email: field("email"), role: field("role") as User["role"] };
+    const { email } = await call(api.POST("/api/invitations", { body }));
+    users.reload();
+    toast(`Invited. No mail is sent: ask ${email} to sign in at ${location.origin}.`);
+  };
+  const invite = () =>
+    open((close) => (
+      <FormDialog title="Invite someone" submit="Invite" onSubmit={sendInvitation} onClose={close}>
+        <Field
+          label="Email"
+          name="email"
+          type="email"
+          maxLength={320}
+          hint={`For 14 days, whoever signs in to ${provider ?? ""} under this address is let in.`}
+        />
         <Choices legend="Role" name="role" choices={ORG_ROLES} initial="member" />
       </FormDialog>
     ));
@@ -84,9 +106,16 @@ export function UsersPage() {
       about="The people and programs in your organisation."
       actions={
         isAdmin() && (
-          <Button kind="primary" icon="plus" onClick={add}>
-            Add user
-          </Button>
+          <>
+            <Button kind={provider ? "plain" : "primary"} icon="plus" onClick={add}>
+              Add user
+            </Button>
+            {provider && (
+              <Button kind="primary" onClick={invite}>
+                Invite…
+              </Button>
+            )}
+          </>
         )
       }
     >
@@ -110,10 +139,11 @@ const COLUMNS: Column<User>[] = [
   {
     heading: "Role",
     width: "1fr",
-    cell: ({ role, operator, disabled }) => (
+    cell: ({ role, operator, disabled, invitedUntil }) => (
       <div class="actions">
         <Badge>{ORG_ROLES[role].label}</Badge>
         {operator && <Badge tone="info">Operator</Badge>}
+        {invitedUntil && <Badge tone="info">{hasPassed(invitedUntil) ? "Invitation expired" : "Invited"}</Badge>}
         {disabled && <Badge tone="warn">Disabled</Badge>}
       </div>
     ),

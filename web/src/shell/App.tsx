@@ -1,5 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { useQuery } from "../api/query";
+import { dateTime } from "../format";
 import { SignInPage } from "../pages/SignInPage";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
@@ -28,6 +29,15 @@ export function App() {
             <Icon name="alert" />
             <span>
               <strong>Real malware will not be caught.</strong> This server's scanner has only a test signature.
+            </span>
+          </p>
+        )}
+        {info.value?.oldSignatures && (
+          <p class="banner">
+            <Icon name="alert" />
+            <span>
+              <strong>New malware may not be caught.</strong> This server's signatures are from{" "}
+              {dateTime(info.value.oldSignatures)}. Tell its operator.
             </span>
           </p>
         )}

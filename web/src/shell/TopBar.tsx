@@ -8,10 +8,16 @@ const FOR_EDITORS = [
   { label: "Users", href: "/users", owns: /^\/users/ },
 ];
 
+const FOR_ADMINS = [
+  { label: "Audits", href: "/audits", owns: /^\/audits/ },
+  { label: "Webhooks", href: "/webhooks", owns: /^\/webhooks/ },
+];
+
 export function TopBar({ me: { user, org } }: { me: Schemas["Me"] }) {
   const sections = [
     { label: "Projects", href: "/", owns: /^\/($|projects)/ },
     ...(user.role !== "member" ? FOR_EDITORS : []),
+    ...(user.role === "admin" ? FOR_ADMINS : []),
     { label: "Tokens", href: "/tokens", owns: /^\/tokens/ },
   ];
   return (

@@ -1,3 +1,6 @@
+import { AuditsPage } from "../pages/admin/AuditsPage";
+import { DeliveriesPage } from "../pages/admin/DeliveriesPage";
+import { WebhooksPage } from "../pages/admin/WebhooksPage";
 import { DocumentPage } from "../pages/documents/DocumentPage";
 import { DocumentsPage } from "../pages/documents/DocumentsPage";
 import { MembersPage } from "../pages/project/MembersPage";
@@ -19,6 +22,9 @@ export const routes: Route[] = [
   route("/", () => <ProjectsPage />),
   route("/users", () => <UsersPage />),
   route("/tokens", () => <TokensPage />),
+  route("/audits", () => <AuditsPage />),
+  route("/webhooks", () => <WebhooksPage />),
+  route("/webhooks/{webhook}", ({ webhook }) => <DeliveriesPage key={webhook} webhook={webhook} />),
   route("/transfers", () => <TransfersPage />),
   route("/transfers/new", () => <NewTransferPage />),
   route("/transfers/{t}", ({ t }) => <TransferPage key={t} t={t} />),

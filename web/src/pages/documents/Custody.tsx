@@ -26,6 +26,10 @@ const ACTIONS: Partial<Record<string, string>> = {
   "document.copied-from": "Copied from another project",
   "document.found-altered": "Stored file found altered",
   "document.found-restored": "Stored file found restored",
+  "document.mended": "Mended by an identical document",
+  "damage.found": "Withheld",
+  "damage.mended": "No longer withheld",
+  "damage.dismissed": "Loss accepted",
 };
 
 const COLUMNS: Column<Event>[] = [
@@ -67,6 +71,9 @@ function detailOf({ action, detail }: Event) {
       return <code>{text("sha256")}</code>;
     case "document.reviewed":
       return `${text("action") === "reject" ? "Reject" : "Scan again"}: ${text("reason")}`;
+    case "damage.found":
+      return sentence(text("detail"));
+    case "document.mended":
     case "document.copied-to":
     case "document.copied-from":
       return text("documentId") && <a href={documentLink(text("projectId"), text("documentId"))}>The other document</a>;

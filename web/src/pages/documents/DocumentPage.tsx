@@ -10,6 +10,7 @@ import { Headline } from "../../ui/Headline";
 import { LoadedPage } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
 import { toast } from "../../ui/toast";
+import { Jobs } from "../Jobs";
 import { useProject } from "../project/ProjectFrame";
 import { isAdmin } from "../roles";
 import { trailTo } from "../search/useSearch";
@@ -63,6 +64,7 @@ export function DocumentPage({ p, id }: { p: string; id: string }) {
                 <Facts document={document} />
               </section>
               <Custody document={document} />
+              <Jobs of={document} />
               {dialog}
             </Page>
           )}

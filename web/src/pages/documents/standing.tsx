@@ -48,7 +48,7 @@ export function noteOn(document: Document): string | undefined {
   if (status === "needs_review") return sentence(`not scanned: ${scan?.detail ?? "no verdict came"}`);
   if (alteredAt) {
     const found = `On ${dateTime(alteredAt)} the stored file was found to be altered or gone.`;
-    return `${found} Ask the operator to restore it, then have it checked again.`;
+    return `${found} Add the same file again, or ask the operator to restore it and have it checked again.`;
   }
   if (usable && status !== "indexed") return "Its text is being indexed.";
   return textNote ? sentence(searchable ? textNote : `not searchable: ${textNote}`) : undefined;

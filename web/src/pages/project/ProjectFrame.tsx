@@ -8,6 +8,7 @@ import { Page } from "../../ui/Page";
 import { Tabs } from "../../ui/Tabs";
 import { RenameAndDelete } from "../naming";
 import { editsEveryProject } from "../roles";
+import { Withheld } from "../Withheld";
 
 export type Project = Schemas["Project"];
 
@@ -40,6 +41,7 @@ export function ProjectFrame({ p, children }: { p: string; children: (project: P
             )
           }
         >
+          <Withheld p={p} />
           <Tabs label="Project" tabs={tabs} />
           {children(project)}
         </Page>

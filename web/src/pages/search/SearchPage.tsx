@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, call, type SearchPath } from "../../api/client";
-import { number } from "../../format";
+import { count, number } from "../../format";
 import { projectLink, searchLink } from "../../shell/links";
 import { navigate } from "../../shell/router";
 import { info } from "../../shell/session";
@@ -9,6 +9,7 @@ import { useDialog } from "../../ui/Dialog";
 import { pickFiles } from "../../ui/DropZone";
 import { Empty } from "../../ui/Empty";
 import { LoadedPage } from "../../ui/Loaded";
+import { Notice } from "../../ui/Notice";
 import { Page } from "../../ui/Page";
 import { Tabs } from "../../ui/Tabs";
 import { liveOf } from "../../upload/live";
@@ -79,6 +80,12 @@ export function SearchPage({ path, tab }: { path: SearchPath; tab: Tab }) {
         const untouched = search.studies === 0 && !latest && tab === "studies";
         return (
           <Page title={search.name} trail={trailTo(project)} actions={actions}>
+            {search.damagedFiles > 0 && (
+              <Notice tone="bad">
+                An audit has withheld <a href={projectLink(path.p)}>{count(search.damagedFiles, "damaged file")}</a>. Drop
+                the folder again to mend that.
+              </Notice>
+            )}
             <Overview {...{ path, search, suggested, canEdit, importList, pickList }} listVersion={imports} />
             {untouched ? (
               !canEdit && <Empty icon="list" title="No studies yet" />

@@ -98,7 +98,14 @@ export function Studies({ path, search, canEdit, version, onLinked }: Props) {
   );
 }
 
-function Pdf({ study: { pdfUrl, deliveredPath, pdfRelativePath } }: { study: Study }) {
+function Pdf({ study: { pdfUrl, deliveredPath, pdfRelativePath, withheldPath } }: { study: Study }) {
+  if (withheldPath) {
+    return (
+      <p class="muted">
+        <Badge tone="bad">Withheld</Badge> {withheldPath}
+      </p>
+    );
+  }
   if (deliveredPath) return <PdfLink url={pdfUrl}>{deliveredPath}</PdfLink>;
   if (pdfUrl) {
     return (

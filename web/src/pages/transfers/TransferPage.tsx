@@ -6,6 +6,7 @@ import { Headline, type HeadlineProps } from "../../ui/Headline";
 import { LoadedPage } from "../../ui/Loaded";
 import { Notice } from "../../ui/Notice";
 import { Page } from "../../ui/Page";
+import { Jobs } from "../Jobs";
 import { Decisions } from "./Decisions";
 import { StepList } from "./StepList";
 import { FAILURES, type Transfer, TRANSFERS_TRAIL } from "./wording";
@@ -40,6 +41,7 @@ export function TransferPage({ t }: { t: string }) {
               <Facts transfer={transfer} />
             </section>
           </div>
+          <Jobs of={transfer} />
         </Page>
       )}
     </LoadedPage>
@@ -63,6 +65,10 @@ function viewOf({ status, step, failure = "system", package: stored }: Transfer)
         about: "A copy of the source is in place. It is checked and scanned once it is approved.",
       };
     case "complete":
+      if (stored?.damage) {
+        const about = `${sentence(stored.damage.detail)} Submit it again, or have it restored from a backup.`;
+        return { headline: "Withheld", tone: "bad", about };
+      }
       return {
         headline: "Stored as a bag",
         tone: "good",

@@ -39,7 +39,8 @@ export const PROCESSING = {
   "allow-unscannable": { label: "Store it unscanned", about: "The bag lists each file that was not scanned." },
 };
 
-export function StatusBadge({ transfer: { status, failure } }: { transfer: Transfer }) {
+export function StatusBadge({ transfer: { status, failure, package: stored } }: { transfer: Transfer }) {
+  if (stored?.damage) return <Badge tone="bad">Withheld</Badge>;
   return (
     <Badge tone={STATUSES[status].tone}>{failure === "infected" ? "Malware found" : STATUSES[status].label}</Badge>
   );

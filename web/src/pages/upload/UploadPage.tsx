@@ -11,6 +11,7 @@ import { Page } from "../../ui/Page";
 import { liveOf } from "../../upload/live";
 import { UploadRoutes } from "../../upload/routes";
 import { hasEnded, hasReport, type Upload } from "../../upload/snapshot";
+import { Jobs } from "../Jobs";
 import { trailTo, useSearch } from "../search/useSearch";
 import { Outcomes } from "./Outcomes";
 import { Following } from "./Progress";
@@ -60,6 +61,7 @@ export function UploadPage({ path, u }: { path: SearchPath; u: string }) {
                   load={(query) => call(api.GET(OUTCOMES, { params: { path: { ...path, u }, query } }))}
                 />
               )}
+              <Jobs of={upload} />
             </Page>
           )}
         </LoadedPage>

@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/intake/intake/internal/diskspace"
+	"github.com/intake/intake/internal/outputdir"
+	"github.com/intake/intake/internal/wire"
+)
+
+// keepAnnouncing is how operators know of an agent, since it has no port to be asked on.
+func (a *Agent) keepAnnouncing(ctx context.Context) {
+	for ctx.Err() == nil {
+		pause := wire.AnnounceEvery
+		if err := a.announce(ctx); err != nil {
+			a.config.Log.Debug("no server took this agent's announcement", "error", err)
+			pause = a.config.ReplyWait
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (a *Agent) announce(ctx context.Context) error {
+	body, err := wire.Encode(a.describe(ctx))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, a.config.ReplyWait)
+	defer cancel()
+	_, err = a.transport.Call(ctx, body)
+	return err
+}
+
+func (a *Agent) describe(ctx context.Context) wire.Announce {
+	self := wire.Announce{AgentID: a.scratch.agentID, Version: a.config.Version}
+	self.Host, _ = os.Hostname() // the id is enough
+	for _, client := range a.scanners.Clients() {
+		var scanner wire.Scanner
+		var err error
+		if scanner.Version, err = client.Version(ctx); err != nil {
+			scanner.Fault = err.Error()
+		}
+		self.Scanners = append(self.Scanners, scanner)
+	}
+	disks := map[string]string{"scratch": a.config.Scratch, "output": a.config.Output}
+	if err := outputdir.Check(a.config.Output); err != nil {
+		self.OutputFault = err.Error()
+		delete(disks, "output") // it would be the disk under the mount point
+	}
+	self.Disks = diskspace.OfEach(disks)
+	return self
+}

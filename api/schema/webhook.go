@@ -1,0 +1,65 @@
+package schema
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// WebhookEvents are the types of event that a webhook can ask for.
+var WebhookEvents = []string{
+	"upload.complete", "upload.failed", "upload.infected", "upload.abandoned", "upload.cancelled",
+	"document.stored", "document.indexed", "document.needs_review", "document.failed", "document.expired",
+	"transfer.complete", "transfer.failed", "transfer.rejected",
+	"audit.complete", "damage.found", "damage.mended",
+}
+
+// NewWebhook asks for events to be sent to an address.
+type NewWebhook struct {
+	URL    string   `json:"url" minLength:"1" maxLength:"2000"`
+	Events []string `json:"events,omitempty" maxItems:"100" doc:"Types such as upload.complete, or all of a kind, such as upload. Default: every type that there is now."`
+}
+
+// Webhook is an address that is told of events.
+type Webhook struct {
+	ID        uuid.UUID `json:"id"`
+	URL       string    `json:"url"`
+	Events    []string  `json:"events"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// CreatedWebhook is a new webhook. Its secret is shown this once.
+type CreatedWebhook struct {
+	Webhook
+	Secret string `json:"secret" doc:"For checking signatures, by the Standard Webhooks scheme."`
+}
+
+// DeliveryStatus is where a delivery stands.
+type DeliveryStatus string
+
+// The statuses of a delivery.
+const (
+	DeliveryPending   DeliveryStatus = "pending"
+	DeliveryDelivered DeliveryStatus = "delivered"
+	DeliveryFailed    DeliveryStatus = "failed"
+)
+
+// Delivery is one event on its way to one webhook.
+type Delivery struct {
+	ID            uuid.UUID         `json:"id" doc:"Sent as webhook-id, the same in every attempt."`
+	Type          string            `json:"type"`
+	SubjectID     uuid.UUID         `json:"subjectId"`
+	Payload       map[string]any    `json:"payload"`
+	Status        DeliveryStatus    `json:"status" enum:"pending,delivered,failed"`
+	Attempts      []DeliveryAttempt `json:"attempts" doc:"Oldest first."`
+	NextAttemptAt *time.Time        `json:"nextAttemptAt"`
+	CreatedAt     time.Time         `json:"createdAt"`
+}
+
+// DeliveryAttempt is one request to a webhook's address.
+type DeliveryAttempt struct {
+	At         time.Time `json:"at"`
+	Millis     int64     `json:"millis"`
+	HTTPStatus int       `json:"httpStatus,omitempty" doc:"Absent if there was no answer."`
+	Error      string    `json:"error,omitempty" doc:"Absent if it was accepted."`
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/intake/intake/agent"
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/broker"
+	"github.com/intake/intake/internal/doctor"
+	"github.com/intake/intake/internal/server"
+)
+
+type doctorCommands struct {
+	Ask   doctorAskCommand   `cmd:"" default:"withargs" help:"Have a running server make the checks, as an operator. This is the default."`
+	Serve doctorServeCommand `cmd:"" help:"Make them here, with the flags and variables of intake serve, which need not be running."`
+	Agent doctorAgentCommand `cmd:"" help:"Make an agent's here, with its flags and variables."`
+}
+
+type scanBytesFlag struct {
+	ScanBytes int64 `placeholder:"N" help:"The size of file that clamd must take. Default: that of the largest document."`
+}
+
+type doctorAskCommand struct {
+	clientFlags
+	scanBytesFlag
+}
+
+func (d *doctorAskCommand) Run(ctx context.Context) error {
+	c, err := d.connect()
+	if err != nil {
+		return err
+	}
+	diagnosis, err := c.Examine(ctx, schema.Examination{ScanBytes: d.ScanBytes})
+	if code := schema.CodeOf(err); err != nil && (code == "" || code == schema.CodeUnavailable) {
+		return fmt.Errorf("%w\nTo check without a server, run intake doctor serve with that server's flags and variables", err)
+	} else if err != nil {
+		return err
+	}
+	return printDiagnosis(diagnosis, d.JSON)
+}
+
+type doctorServeCommand struct {
+	serveCommand
+	scanBytesFlag
+	JSON bool `help:"Print JSON on standard output."`
+}
+
+func (d *doctorServeCommand) Run(ctx context.Context) error {
+	log := slog.New(slog.DiscardHandler)
+	on, err := d.deployment(ctx, d.publicURL(d.Listen), log)
+	if err != nil {
+		return err
+	}
+	var unopened []doctor.Exam
+	if on.DB, err = db.Open(ctx, d.DatabaseURL); err != nil {
+		unopened = append(unopened, doctor.Failed("database", err, doctor.DatabaseRemedy))
+	} else {
+		defer on.DB.Close()
+	}
+	if transport, err := broker.Dial(ctx, d.AMQPURL, log); err != nil {
+		unopened = append(unopened, doctor.Failed("broker", err, doctor.BrokerRemedy))
+	} else {
+		defer transport.Close()
+		on.Broker = transport
+	}
+	return printDiagnosis(server.Examine(ctx, d.Settings, on, schema.Examination{ScanBytes: d.ScanBytes}, unopened...), d.JSON)
+}
+
+type doctorAgentCommand struct {
+	agentCommand
+	ScanBytes       int64         `default:"104857600" placeholder:"N" help:"The size of file that clamd must take (default: ${default})."`
+	SignatureMaxAge time.Duration `default:"72h" help:"The age at which ClamAV's signatures count as old."`
+	JSON            bool          `help:"Print JSON on standard output."`
+}
+
+func (d *doctorAgentCommand) Run(ctx context.Context) error {
+	var exams []doctor.Exam
+	if transport, err := broker.Dial(ctx, d.AMQPURL, slog.New(slog.DiscardHandler)); err != nil {
+		exams = append(exams, doctor.Failed("broker", err, doctor.BrokerRemedy))
+	} else {
+		defer transport.Close()
+		exams = append(exams, doctor.Broker(transport.Ping), doctor.Server(transport.Call))
+	}
+	exams = append(exams, doctor.Output(d.Output, true))
+	scratch, err := agent.ScratchFolder(d.Scratch)
+	if err == nil {
+		err = os.MkdirAll(scratch, 0o700) // as the agent would
+	}
+	if err != nil {
+		exams = append(exams, doctor.Failed("scratch folder", err, "Name a folder that this account may write in with --scratch."))
+	} else {
+		exams = append(exams, doctor.Writable("scratch folder", scratch))
+	}
+	for _, scanner := range d.scanners() {
+		exams = append(exams, doctor.Scanner(scanner, d.ScanBytes, d.SignatureMaxAge))
+	}
+	return printDiagnosis(doctor.Run(ctx, exams...), d.JSON)
+}
+
+func printDiagnosis(diagnosis schema.Diagnosis, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(diagnosis)
+	} else {
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		for _, check := range diagnosis.Checks {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", check.Status, safe(check.Name), safe(check.Detail))
+			if check.Remedy != "" {
+				fmt.Fprintf(table, "\t\t→ %s\n", safe(check.Remedy))
+			}
+		}
+		err = table.Flush()
+	}
+	if err == nil && !diagnosis.Healthy {
+		return errors.New("a check failed")
+	}
+	return err
+}

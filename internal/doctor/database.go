@@ -1,0 +1,30 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/intake/intake/api/schema"
+	"github.com/intake/intake/db"
+)
+
+// DatabaseRemedy is for a database that can't be opened.
+const DatabaseRemedy = "Check --database-url. It must log in as " + db.ServerRole + ", to a database on which this release's intake migrate has run."
+
+// Database checks the role, the migrations, and that notifications arrive.
+func Database(d *db.DB) Exam {
+	const name subject = "database"
+	return one(func(ctx context.Context) schema.Check {
+		connection, err := d.Examine(ctx)
+		if errors.Is(err, db.ErrNoNotifications) {
+			return name.failed(err, "Connect directly, or through a pooler in session mode: jobs and live pages need LISTEN.")
+		} else if err != nil {
+			return name.failed(err, DatabaseRemedy)
+		}
+		link := "without TLS"
+		if connection.TLS {
+			link = "over TLS"
+		}
+		return name.passed("PostgreSQL %s %s, with all %d migrations; row-level security binds the role %s", connection.Version, link, connection.Schema, connection.Role)
+	})
+}

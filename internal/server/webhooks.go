@@ -1,0 +1,13 @@
+package server
+
+import "github.com/intake/intake/internal/webhook"
+
+func (s *Server) addWebhooks() {
+	config := webhook.Config{DB: s.DB, SweepInterval: s.settings.SweepInterval, Version: s.Version, Log: s.Log}
+	for _, network := range s.settings.WebhookAllow {
+		config.Allowed = append(config.Allowed, network.Prefix)
+	}
+	webhooks := webhook.New(config)
+	s.api.MountWebhooks(webhooks)
+	s.jobs.AddWebhooks(webhooks, s.settings.SweepInterval)
+}

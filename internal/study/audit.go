@@ -1,0 +1,187 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/google/uuid"
+
+	"github.com/intake/intake/db"
+	"github.com/intake/intake/internal/audit"
+	"github.com/intake/intake/internal/outputdir"
+	"github.com/intake/intake/internal/pathkey"
+)
+
+const (
+	filesPerTurn = 200
+	// confirmTries is how often a search may change under a second look before its files count as unchecked.
+	confirmTries = 3
+)
+
+var (
+	errNoOutput   = errors.New("this server has no output folder to read PDFs from: start it with --files")
+	errSearchBusy = errors.New("its search was being changed meanwhile: audit again once its upload has ended")
+)
+
+// Shelf is the delivered PDFs, as an audit checks them.
+type Shelf struct {
+	DB *db.DB
+	// Output is empty where the output folder isn't mounted.
+	Output string
+}
+
+// Audit implements audit.Shelf.
+func (s Shelf) Audit(ctx context.Context, turn *audit.Turn) (last int64, err error) {
+	files, err := db.Get(ctx, s.DB, turn.Actor, func(tx *db.Tx) ([]db.ListFilesToAuditRow, error) {
+		return tx.ListFilesToAudit(ctx, db.ListFilesToAuditParams{ProjectID: turn.ProjectID, After: turn.After, Most: filesPerTurn})
+	})
+	if len(files) == 0 {
+		return 0, err
+	}
+	news := map[uuid.UUID][]db.ListFilesToAuditRow{} // by search
+	for i, found := range s.lookAt(ctx, turn, files) {
+		if file := files[i]; found.Unchecked == nil && (found.Fault != "" || file.Damaged) {
+			news[file.SearchFile.SearchID] = append(news[file.SearchFile.SearchID], file)
+		} else {
+			turn.Count(file.SearchFile.Path, found)
+		}
+	}
+	for searchID, files := range news {
+		if err := s.confirm(ctx, turn, searchID, files); err != nil {
+			return 0, err
+		}
+	}
+	return files[len(files)-1].SearchFile.Seq, nil
+}
+
+func (s Shelf) lookAt(ctx context.Context, turn *audit.Turn, files []db.ListFilesToAuditRow) []audit.Finding {
+	return audit.Look(files, func(file db.ListFilesToAuditRow) audit.Finding {
+		if s.Output == "" {
+			return audit.Finding{Unchecked: errNoOutput}
+		}
+		found, err := s.read(ctx, turn, file.ProjectID, file.SearchFile)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			found, err = audit.Missing, nil
+		}
+		if found.Fault != "" { // everything is missing from a share that isn't mounted
+			err = cmp.Or(err, outputdir.Check(s.Output))
+		}
+		if err != nil {
+			return audit.Finding{Unchecked: err}
+		}
+		return found
+	})
+}
+
+func (s Shelf) read(ctx context.Context, turn *audit.Turn, projectID uuid.UUID, record db.SearchFile) (audit.Finding, error) {
+	output, err := os.OpenRoot(s.Output)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	defer output.Close()
+	name := pathkey.SearchFolder(projectID.String(), record.SearchID.String()) + record.Path
+	if info, err := output.Lstat(name); err != nil {
+		return audit.Finding{}, err
+	} else if !info.Mode().IsRegular() || info.Size() != record.SizeBytes {
+		return audit.Changed, nil
+	}
+	file, err := output.Open(name)
+	if err != nil {
+		return audit.Finding{}, err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	found, err := turn.Read(ctx, file, digest)
+	if err == nil && hex.EncodeToString(digest.Sum(nil)) != record.SHA256 {
+		found = audit.Changed
+	}
+	return found, err
+}
+
+// confirm looks again at files that seem newly damaged or mended, and acts only if
+// their search stood still meanwhile: an upload replaces a file before its record.
+func (s Shelf) confirm(ctx context.Context, turn *audit.Turn, searchID uuid.UUID, files []db.ListFilesToAuditRow) error {
+	for range confirmTries {
+		var before db.GetSearchStillnessRow
+		err := s.DB.InTenant(ctx, turn.Actor, func(tx *db.Tx) (err error) {
+			if before, err = tx.GetSearchStillness(ctx, searchID); err == nil {
+				files, err = reload(ctx, tx, files)
+			}
+			return err
+		})
+		if err != nil {
+			return db.IgnoreNoRow(err) // the search has been deleted
+		} else if before.Delivering {
+			break
+		}
+		findings := s.lookAt(ctx, turn, files)
+		err = s.DB.InTenant(ctx, turn.Actor, func(tx *db.Tx) error { return applyFindings(ctx, tx, searchID, before.Revision, files, findings) })
+		if err == nil {
+			for i, found := range findings {
+				turn.Count(files[i].SearchFile.Path, found)
+			}
+		}
+		if !errors.Is(err, errSearchBusy) {
+			return db.IgnoreNoRow(err)
+		}
+	}
+	for _, file := range files {
+		turn.Count(file.SearchFile.Path, audit.Finding{Unchecked: errSearchBusy})
+	}
+	return nil
+}
+
+// reload returns the present records of those files that still have one.
+func reload(ctx context.Context, tx *db.Tx, files []db.ListFilesToAuditRow) (current []db.ListFilesToAuditRow, err error) {
+	for _, file := range files {
+		file.SearchFile, err = tx.GetSearchFile(ctx, db.GetSearchFileParams{SearchID: file.SearchFile.SearchID, Path: file.SearchFile.Path})
+		if err == nil {
+			current = append(current, file)
+		} else if !db.NoRow(err) {
+			return nil, err
+		}
+	}
+	return current, nil
+}
+
+func applyFindings(ctx context.Context, tx *db.Tx, searchID uuid.UUID, revision int64, files []db.ListFilesToAuditRow, findings []audit.Finding) error {
+	before, err := tx.ReviseSearch(ctx, searchID)
+	if err != nil {
+		return err
+	}
+	if now, err := tx.GetSearchStillness(ctx, searchID); err != nil {
+		return err
+	} else if before != revision || now.Delivering {
+		return errSearchBusy
+	}
+	released := false
+	for i, found := range findings {
+		switch file := files[i].SearchFile; {
+		case found.Fault != "":
+			thing := db.RecordDamageParams{ProjectID: &files[i].ProjectID, SearchID: &searchID, Name: file.Path, WasLinkable: file.Linkable}
+			if err = audit.Found(ctx, tx, thing, found); err == nil {
+				err = tx.WithholdFile(ctx, db.WithholdFileParams{SearchID: searchID, Path: file.Path})
+			}
+		case found.Unchecked == nil:
+			var ended []db.Damage
+			if ended, err = audit.Restored(ctx, tx, searchID, file.Path); err == nil && len(ended) > 0 {
+				released, err = true, tx.ReleaseFile(ctx, db.ReleaseFileParams{SearchID: searchID, Path: file.Path, Linkable: ended[0].WasLinkable})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if released {
+		if _, err := relink(ctx, tx, searchID); err != nil {
+			return err
+		}
+	}
+	return tx.Announce(ctx, searchID)
+}

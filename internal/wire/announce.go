@@ -1,0 +1,34 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/intake/intake/internal/diskspace"
+)
+
+// AnnounceEvery is how often an agent, busy or idle, sends an Announce.
+const AnnounceEvery = 30 * time.Second
+
+// Announce tells the server that an agent is alive, and how what it depends on stands.
+type Announce struct {
+	AgentID  string    `json:"agentId"`
+	Host     string    `json:"host"`
+	Version  string    `json:"version"`
+	Scanners []Scanner `json:"scanners"`
+	// OutputFault says why the output folder can't be used, if it can't.
+	OutputFault string `json:"outputFault,omitempty"`
+	// Disks has "output" and "scratch".
+	Disks map[string]diskspace.Space `json:"disks"`
+}
+
+// Scanner is one of an agent's clamds: its VERSION, or why it gave none.
+type Scanner struct {
+	Version string `json:"version,omitempty"`
+	Fault   string `json:"fault,omitempty"`
+}
+
+// Ping asks only whether a server answers.
+type Ping struct{}
+
+func (Announce) kind() string { return "announce" }
+func (Ping) kind() string     { return "ping" }

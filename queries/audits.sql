@@ -1,0 +1,61 @@
+-- name: CreateAudit :one
+INSERT INTO audits (project_id, rescan) VALUES (@project_id, @rescan) RETURNING *;
+
+-- name: CountRunningAudits :one
+SELECT count(*) FROM audits WHERE completed_at IS NULL;
+
+-- name: GetAudit :one
+SELECT * FROM audits WHERE id = @id;
+
+-- name: ListAudits :many
+SELECT * FROM audits WHERE seq < @before ORDER BY seq DESC LIMIT @most;
+
+-- name: AttendAudit :exec
+UPDATE audits SET attended_at = now() WHERE id = @id AND status = 'running';
+
+-- name: AdvanceAudit :one
+-- No row means that a twin has counted these files already.
+UPDATE audits
+SET kind = @next_kind, after_seq = @next_after, pdfs = @pdfs, documents = @documents, bags = @bags,
+    unchecked = @unchecked, problems = @problems, scanner = @scanner, attended_at = now()
+WHERE id = @id AND status = 'running' AND kind = @kind AND after_seq = @after_seq
+RETURNING *;
+
+-- name: CompleteAudit :exec
+UPDATE audits a
+SET status = 'complete', completed_at = now(),
+    damaged = (SELECT count(*) FROM damage d WHERE d.dismissed_at IS NULL AND (a.project_id IS NULL OR d.project_id = a.project_id))
+WHERE a.id = @id AND a.status = 'running';
+
+-- name: ListUnauditedOrgs :many
+SELECT org_id::uuid, id::uuid FROM unaudited_orgs(@period::interval, @rescan::boolean);
+
+-- name: IsUnaudited :one
+SELECT EXISTS (SELECT FROM unaudited_orgs(@period::interval, @rescan::boolean) WHERE org_id = current_org());
+
+-- name: ListUnattendedAudits :many
+SELECT org_id::uuid, id::uuid FROM unattended_audits(@patience::interval);
+
+-- name: ListFilesToAudit :many
+SELECT sqlc.embed(f), s.project_id, EXISTS (SELECT FROM damage d WHERE d.search_id = f.search_id AND d.name = f.path AND d.fault <> 'infected') AS damaged
+FROM search_files f JOIN searches s ON s.id = f.search_id
+WHERE f.seq > @after AND s.project_id = coalesce(sqlc.narg(project_id), s.project_id)
+ORDER BY f.seq LIMIT @most;
+
+-- name: GetSearchStillness :one
+-- An upload in these statuses may have replaced files, and not yet their records.
+SELECT s.revision, EXISTS (
+    SELECT FROM uploads u WHERE u.search_id = s.id AND u.completed_at IS NULL AND u.status IN ('scanning', 'copying', 'finalizing')
+) AS delivering
+FROM searches s WHERE s.id = @id;
+
+-- name: ListDocumentsToAudit :many
+SELECT * FROM documents
+WHERE usable AND seq > @after AND project_id = coalesce(sqlc.narg(project_id), project_id)
+ORDER BY seq LIMIT @most;
+
+-- name: ListBagsToAudit :many
+SELECT * FROM transfers WHERE status = 'complete' AND seq > @after ORDER BY seq LIMIT @most;
+
+-- name: AdoptBagHash :exec
+UPDATE transfers SET bag_sha256 = @bag_sha256 WHERE id = @id AND bag_sha256 = '';

@@ -1,0 +1,56 @@
+-- name: RecordDamage :one
+-- No row means that it is no news. An infected file stays that, whatever becomes of it, and an accepted loss stays accepted.
+INSERT INTO damage (project_id, search_id, document_id, transfer_id, name, fault, detail, was_linkable)
+VALUES (@project_id, @search_id, @document_id, @transfer_id, @name, @fault, @detail, @was_linkable)
+ON CONFLICT (subject_id, md5(name)) DO UPDATE SET fault = excluded.fault, detail = excluded.detail, found_at = now(), dismissed_at = NULL
+WHERE damage.fault NOT IN (excluded.fault, 'infected') AND (damage.dismissed_at IS NULL OR excluded.fault = 'infected')
+RETURNING *;
+
+-- name: ForgetRestoredDamage :many
+-- The right hash says nothing against an infection.
+DELETE FROM damage WHERE subject_id = @subject_id AND name = @name AND fault <> 'infected' RETURNING *;
+
+-- name: ForgetDamageOfFiles :many
+DELETE FROM damage WHERE search_id = @search_id::uuid AND name = ANY (@paths::text[]) RETURNING *;
+
+-- name: SupersedeDamagedBags :many
+-- Those that a new bag stands in for: it has the same content, or was made from a sound copy of one.
+-- They are no less damaged for that, so they stay withheld.
+UPDATE damage SET dismissed_at = now(), detail = damage.detail || ' (the transfer ' || later.id || ' has taken its place)'
+FROM transfers earlier, transfers later
+WHERE later.id = @later_id AND earlier.id = damage.transfer_id AND damage.dismissed_at IS NULL
+  AND (earlier.content_sha256 = later.content_sha256 OR earlier.package_id = later.reingest_of)
+RETURNING damage.*;
+
+-- name: ListDamage :many
+SELECT * FROM damage
+WHERE seq < @before AND (dismissed_at IS NULL OR @dismissed::boolean) AND (sqlc.narg(project_id)::uuid IS NULL OR project_id = sqlc.narg(project_id))
+ORDER BY seq DESC LIMIT @most;
+
+-- name: ListDamageAmong :many
+SELECT * FROM damage WHERE subject_id = ANY (@ids::uuid[]);
+
+-- name: GetDamageOfFile :one
+SELECT * FROM damage WHERE search_id = @search_id::uuid AND name = @path;
+
+-- name: ListDamagedPaths :many
+SELECT name FROM damage WHERE search_id = @search_id::uuid;
+
+-- name: SearchHasDamage :one
+SELECT EXISTS (SELECT FROM damage WHERE search_id = @search_id::uuid);
+
+-- name: LockDamage :one
+SELECT * FROM damage WHERE id = @id FOR UPDATE;
+
+-- name: DismissDamage :one
+UPDATE damage SET dismissed_at = now() WHERE id = @id RETURNING *;
+
+-- name: WithholdFile :exec
+WITH unlinked AS (
+    UPDATE studies SET withheld_path = delivered_path, delivered_path = NULL, delivered_at = NULL
+    WHERE studies.search_id = @search_id AND delivered_path = @path::text
+)
+UPDATE search_files SET linkable = false WHERE search_files.search_id = @search_id AND path = @path::text;
+
+-- name: ReleaseFile :exec
+UPDATE search_files SET linkable = @linkable WHERE search_id = @search_id AND path = @path;

@@ -1,0 +1,31 @@
+-- The deployment as a whole.
+
+-- name: NoteAgent :exec
+INSERT INTO ops.agents (id, report) VALUES (@id, @report) ON CONFLICT (id) DO UPDATE SET report = excluded.report, seen_at = now();
+
+-- name: ListLiveAgents :many
+SELECT report FROM ops.agents WHERE seen_at > now() - @silence::interval ORDER BY id;
+
+-- name: ForgetSilentAgents :exec
+DELETE FROM ops.agents WHERE seen_at <= now() - @silence::interval;
+
+-- name: CountMoves :one
+SELECT count_moves(@bounds::float8[], @most::integer)::integer;
+
+-- name: ListMoveTotals :many
+SELECT * FROM ops.move_totals;
+
+-- name: ListGauges :many
+SELECT name::text, labels::text[], value::float8 FROM deployment_gauges();
+
+-- name: DescribeConnection :one
+SELECT session_user::text AS role, split_part(current_setting('server_version'), ' ', 1)::text AS version, schema_version()::bigint AS schema;
+
+-- name: Announce :exec
+SELECT pg_notify('intake_changes', (@id::uuid)::text);
+
+-- name: GetStorageActivity :one
+-- For the owner, and for any schema since the fifth: a backup is made before an upgrade.
+SELECT (SELECT count(*) FROM events WHERE split_part(action, '.', 1) IN ('upload', 'transfer', 'deposit'))::bigint AS moves,
+       EXISTS (SELECT FROM uploads WHERE completed_at IS NULL AND status IN ('completing', 'copying')) AS delivering,
+       EXISTS (SELECT FROM transfers WHERE completed_at IS NULL AND moving_from IS NOT NULL) AS renaming;

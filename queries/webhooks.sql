@@ -1,0 +1,43 @@
+-- name: CreateWebhook :one
+INSERT INTO webhooks (url, secret, events) VALUES (@url, @secret, @events) RETURNING *;
+
+-- name: CountWebhooks :one
+SELECT count(*) FROM webhooks;
+
+-- name: GetWebhook :one
+SELECT * FROM webhooks WHERE id = @id;
+
+-- name: ListWebhooks :many
+SELECT * FROM webhooks WHERE seq > @after ORDER BY seq LIMIT @most;
+
+-- name: DeleteWebhook :one
+DELETE FROM webhooks WHERE id = @id RETURNING *;
+
+-- name: ListDeliveries :many
+SELECT * FROM webhook_deliveries WHERE webhook_id = @webhook_id AND seq < @before ORDER BY seq DESC LIMIT @most;
+
+-- name: GetLatestTest :one
+SELECT * FROM webhook_deliveries WHERE webhook_id = @webhook_id AND type = 'webhook.test' ORDER BY seq DESC LIMIT 1;
+
+-- name: GetDelivery :one
+SELECT sqlc.embed(d), now()::timestamptz AS now FROM webhook_deliveries d WHERE d.id = @id;
+
+-- name: ClaimDelivery :one
+-- No row means that it has ended, isn't due, or is being sent by a twin.
+UPDATE webhook_deliveries SET next_attempt_at = now() + @claim::interval
+WHERE id = @id AND status = 'pending' AND next_attempt_at <= now()
+RETURNING *;
+
+-- name: RecordAttempt :exec
+UPDATE webhook_deliveries
+SET attempts = attempts || @attempt::jsonb, status = @status, next_attempt_at = CASE WHEN @status::text = 'pending' THEN now() + @wait::interval END
+WHERE id = @id AND status = 'pending';
+
+-- name: ReopenDelivery :one
+UPDATE webhook_deliveries SET status = 'pending', next_attempt_at = now() WHERE id = @id AND webhook_id = @webhook_id RETURNING *;
+
+-- name: ListUnattendedDeliveries :many
+SELECT org_id::uuid, id::uuid FROM unattended_deliveries(@patience::interval);
+
+-- name: ForgetOldDeliveries :exec
+SELECT forget_old_deliveries();
