@@ -28,10 +28,9 @@ type job struct {
 	written   map[string]wire.File // by earlier runs, under the stored path
 	payload   *os.File
 	headStart *headStart
-	files     []*file         // every entry but junk and folders, in the ZIP's order
-	unchanged []*file         // part of the upload, but not of its ZIP
-	engines   sync.Map        // its keys are the versions of clamd that have scanned
-	damaged   map[string]bool // stored paths
+	files     []*file  // every entry but junk and folders, in the ZIP's order
+	unchanged []*file  // part of the upload, but not of its ZIP
+	engines   sync.Map // its keys are the versions of clamd that have scanned
 	journal   *journal
 	folders   map[string]bool // in the output, known to exist and to be durable
 }

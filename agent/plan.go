@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,10 +30,13 @@ func (j *job) plan(ctx context.Context) error {
 	err := inParallel(ctx, diskWorkers, files, func(ctx context.Context, f *file) error {
 		existing, err := j.lookAt(f, &seen)
 		if err == nil {
-			err = j.planFile(ctx, f, existing)
+			err = j.planFile(f, existing)
 		}
-		return systemFailure(wire.DeliveryFailed, err, "the place for "+quote(f.Path)+" can't be read")
+		return unreadablePlace(f, err)
 	})
+	if err == nil {
+		err = j.keepOrMend(ctx, slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.planned != "" }))
+	}
 	if err != nil {
 		return err
 	}
@@ -42,6 +46,10 @@ func (j *job) plan(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func unreadablePlace(f *file, err error) error {
+	return systemFailure(wire.DeliveryFailed, err, "the place for "+quote(f.Path)+" can't be read")
 }
 
 func (j *job) searchFolder() string {
@@ -115,7 +123,8 @@ func (j *job) obstacle(f *file, name string, info fs.FileInfo) error {
 	return fail(wire.PathCollision, nil, "%s can't be stored: %s. Rename it, and upload again", quote(f.Path), f.Detail)
 }
 
-func (j *job) planFile(ctx context.Context, f *file, existing fs.FileInfo) error {
+// planFile leaves without a plan a file that differs from the one that skip-existing would keep.
+func (j *job) planFile(f *file, existing fs.FileInfo) error {
 	if existing == nil {
 		f.planned = schema.OutcomeCopied
 		return nil
@@ -130,12 +139,39 @@ func (j *job) planFile(ctx context.Context, f *file, existing fs.FileInfo) error
 		return err
 	case same:
 		f.planned = schema.OutcomeSkipped
-	case j.grant.ConflictPolicy == schema.ReplaceIfDiffers, j.damaged[f.StoredPath]:
+	case j.grant.ConflictPolicy == schema.ReplaceIfDiffers:
 		f.planned = schema.OutcomeReplaced
-	default:
-		return j.vouchForExisting(ctx, f)
 	}
 	return nil
+}
+
+// keepOrMend keeps the file that is in each one's place, unless it isn't the file
+// on record. Keeping that would put its hash on record, and hide the damage from every audit.
+func (j *job) keepOrMend(ctx context.Context, files []*file) error {
+	recorded := map[string]schema.BatchFile{}
+	if len(files) > 0 && j.grant.Records {
+		paths := make([]string, len(files))
+		for i, f := range files {
+			paths[i] = f.StoredPath
+		}
+		records, _, err := request[wire.Records](ctx, j.Agent, func() wire.Message { return wire.ListRecords{Holder: j.lease.snapshot().Holder, Paths: paths} })
+		if err != nil {
+			j.lease.lose(err)
+			return err
+		}
+		for _, record := range records.Files {
+			recorded[record.Path] = record
+		}
+	}
+	return inParallel(ctx, diskWorkers, files, func(ctx context.Context, f *file) error {
+		if record, known := recorded[f.StoredPath]; known {
+			if sound, err := j.holds(f.StoredPath, record.SizeBytes, record.SHA256); !sound {
+				f.planned = schema.OutcomeReplaced
+				return unreadablePlace(f, err)
+			}
+		}
+		return unreadablePlace(f, j.vouchForExisting(ctx, f))
+	})
 }
 
 // holds reports whether the output has exactly these bytes at a stored path.

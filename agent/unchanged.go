@@ -10,20 +10,15 @@ import (
 )
 
 // listUnchanged asks which files of the folder were left out of the ZIP because
-// the server has them on record, and which stored files it knows to be damaged.
-// The uploader's word is never taken for either.
+// the server has them on record. The uploader's word is never taken for that.
 func (j *job) listUnchanged(ctx context.Context) error {
-	if !j.grant.Partial && !j.grant.Mending {
+	if !j.grant.Partial {
 		return nil
 	}
 	unchanged, _, err := request[wire.Unchanged](ctx, j.Agent, func() wire.Message { return wire.ListUnchanged{Holder: j.lease.snapshot().Holder} })
 	if err != nil {
 		j.lease.lose(err)
 		return err
-	}
-	j.damaged = make(map[string]bool, len(unchanged.Damaged))
-	for _, storedPath := range unchanged.Damaged {
-		j.damaged[storedPath] = true
 	}
 	sent := make(map[string]bool, len(j.files))
 	for _, f := range j.files {

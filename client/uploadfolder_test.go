@@ -47,7 +47,6 @@ func TestAFolderAgainSendsAndScansOnlyWhatIsNew(t *testing.T) {
 
 func TestAStoredCopyThatHasVanishedOrChangedIsSentAgain(t *testing.T) {
 	r := newRig(t, 1, whole)
-	r.options.ConflictPolicy = schema.ReplaceIfDiffers
 	r.write("kept.pdf", samplepdf.New("kept"))
 	r.deliver()
 	require.NoError(t, os.Remove(r.stored("a.pdf")))
@@ -64,7 +63,10 @@ func TestAStoredCopyThatWasSwappedForMalwareIsNeverConfirmed(t *testing.T) {
 	require.NoError(t, os.WriteFile(r.stored("z.pdf"), samplepdf.Infected(), 0o600))
 	upload, err := r.upload()
 	require.NoError(t, err)
-	assert.Equal(t, schema.Counts{Total: 2, Skipped: 1, Invalid: 1, Missing: 1}, *upload.Counts)
+	assert.Equal(t, schema.Counts{Total: 2, Skipped: 1, Replaced: 1}, *upload.Counts)
+	stored, err := os.ReadFile(r.stored("z.pdf"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(stored), string(samplepdf.EICAR()))
 }
 
 // crowd makes the rig's folder one of two uploads, and most of it files that the search has.

@@ -248,23 +248,36 @@ func (q *Queries) ListDamageAmong(ctx context.Context, ids []uuid.UUID) ([]Damag
 	return items, nil
 }
 
-const listDamagedPaths = `-- name: ListDamagedPaths :many
-SELECT name FROM damage WHERE search_id = $1::uuid
+const listFileRecords = `-- name: ListFileRecords :many
+SELECT f.path, f.size_bytes, (CASE WHEN d.id IS NULL THEN f.sha256 ELSE '' END)::text AS sha256
+FROM search_files f LEFT JOIN damage d ON d.search_id = f.search_id AND d.name = f.path
+WHERE f.search_id = $1 AND f.path = ANY ($2::text[])
 `
 
-func (q *Queries) ListDamagedPaths(ctx context.Context, searchID uuid.UUID) ([]string, error) {
-	rows, err := q.db.Query(ctx, listDamagedPaths, searchID)
+type ListFileRecordsParams struct {
+	SearchID uuid.UUID
+	Paths    []string
+}
+
+type ListFileRecordsRow struct {
+	Path      string
+	SizeBytes int64
+	SHA256    string
+}
+
+func (q *Queries) ListFileRecords(ctx context.Context, arg ListFileRecordsParams) ([]ListFileRecordsRow, error) {
+	rows, err := q.db.Query(ctx, listFileRecords, arg.SearchID, arg.Paths)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []string{}
+	items := []ListFileRecordsRow{}
 	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
+		var i ListFileRecordsRow
+		if err := rows.Scan(&i.Path, &i.SizeBytes, &i.SHA256); err != nil {
 			return nil, err
 		}
-		items = append(items, name)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -362,17 +375,6 @@ type ReleaseFileParams struct {
 func (q *Queries) ReleaseFile(ctx context.Context, arg ReleaseFileParams) error {
 	_, err := q.db.Exec(ctx, releaseFile, arg.Linkable, arg.SearchID, arg.Path)
 	return err
-}
-
-const searchHasDamage = `-- name: SearchHasDamage :one
-SELECT EXISTS (SELECT FROM damage WHERE search_id = $1::uuid)
-`
-
-func (q *Queries) SearchHasDamage(ctx context.Context, searchID uuid.UUID) (bool, error) {
-	row := q.db.QueryRow(ctx, searchHasDamage, searchID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
 }
 
 const supersedeDamagedBags = `-- name: SupersedeDamagedBags :many

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/intake/intake/db/dbtest"
 	"github.com/intake/intake/internal/localstack"
 	"github.com/intake/intake/internal/localstack/stacktest"
+	"github.com/intake/intake/internal/objectstore"
 	"github.com/intake/intake/internal/server/servertest"
 )
 
@@ -52,11 +54,21 @@ func (d *deployment) signIn(clientEnv string) {
 // startUp runs `intake up` on a new folder, with the test signature.
 func startUp(t testing.TB, flags ...string) *deployment {
 	t.Helper()
-	signatures := t.TempDir()
-	require.NoError(t, localstack.WriteTestSignatures(signatures))
+	return startUpOn(t, newDataFolder(t), flags...)
+}
+
+func newDataFolder(t testing.TB) string {
 	data := filepath.Join(t.TempDir(), "data")
 	require.NoError(t, os.Mkdir(data, 0o700))
 	require.NoError(t, os.Symlink(sharedCache(t), filepath.Join(data, "cache")))
+	return data
+}
+
+// startUpOn is startUpIn with the test signature.
+func startUpOn(t testing.TB, data string, flags ...string) *deployment {
+	t.Helper()
+	signatures := t.TempDir()
+	require.NoError(t, localstack.WriteTestSignatures(signatures))
 	return startUpIn(t, data, append(flags, "--signatures", signatures)...)
 }
 
@@ -78,16 +90,22 @@ func startSeparate(t testing.TB, serveEnv ...string) *deployment {
 	return startSeparateOn(t, dbtest.Empty(t), stacktest.Clamd(t), serveEnv...)
 }
 
+func bucketEnv(bucket objectstore.Config) []string {
+	return []string{
+		"INTAKE_S3_ENDPOINT=" + bucket.Endpoint, "INTAKE_S3_BUCKET=" + bucket.Bucket,
+		"INTAKE_S3_ACCESS_KEY=" + bucket.AccessKey, "INTAKE_S3_SECRET_KEY=" + bucket.SecretKey,
+	}
+}
+
 // startSeparateOn takes the owner's URL of an empty database, and a clamd.
 func startSeparateOn(t testing.TB, owner, clamd string, serveEnv ...string) *deployment {
 	t.Helper()
 	d := &deployment{files: t.TempDir()}
-	amqp, bucket := stacktest.AMQP(t), stacktest.Bucket(t)
-	d.serveEnv = append([]string{
+	amqp := stacktest.AMQP(t)
+	d.serveEnv = slices.Concat(bucketEnv(stacktest.Bucket(t)), []string{
 		"INTAKE_DATABASE_URL=" + dbtest.AsServer(t, owner), "INTAKE_AMQP_URL=" + amqp, "INTAKE_LISTEN=127.0.0.1:0", "INTAKE_FILES=" + d.files,
-		"INTAKE_S3_ENDPOINT=" + bucket.Endpoint, "INTAKE_S3_BUCKET=" + bucket.Bucket,
-		"INTAKE_S3_ACCESS_KEY=" + bucket.AccessKey, "INTAKE_S3_SECRET_KEY=" + bucket.SecretKey, "INTAKE_CACHE_DIR=" + sharedCache(t),
-	}, serveEnv...)
+		"INTAKE_CACHE_DIR=" + sharedCache(t),
+	}, serveEnv)
 	d.agentArgs = []string{"agent", "--amqp-url", amqp, "--clamd", clamd, "--output", d.files}
 
 	migrated := runWith(t, nil, "migrate", "--database-url", owner)

@@ -59,6 +59,8 @@ func (b *Bridge) handle(ctx context.Context, message wire.Message, replyTo strin
 		return b.Uploads.QueueClaim(ctx, m, replyTo)
 	case wire.ListUnchanged:
 		answer, err = b.Uploads.ListUnchanged(ctx, m)
+	case wire.ListRecords:
+		answer, err = b.Uploads.ListRecords(ctx, m)
 	case wire.Progress:
 		answer, err = b.Uploads.Progress(ctx, m)
 	case wire.Finalize:

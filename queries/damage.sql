@@ -33,11 +33,10 @@ SELECT * FROM damage WHERE subject_id = ANY (@ids::uuid[]);
 -- name: GetDamageOfFile :one
 SELECT * FROM damage WHERE search_id = @search_id::uuid AND name = @path;
 
--- name: ListDamagedPaths :many
-SELECT name FROM damage WHERE search_id = @search_id::uuid;
-
--- name: SearchHasDamage :one
-SELECT EXISTS (SELECT FROM damage WHERE search_id = @search_id::uuid);
+-- name: ListFileRecords :many
+SELECT f.path, f.size_bytes, (CASE WHEN d.id IS NULL THEN f.sha256 ELSE '' END)::text AS sha256
+FROM search_files f LEFT JOIN damage d ON d.search_id = f.search_id AND d.name = f.path
+WHERE f.search_id = @search_id AND f.path = ANY (@paths::text[]);
 
 -- name: LockDamage :one
 SELECT * FROM damage WHERE id = @id FOR UPDATE;

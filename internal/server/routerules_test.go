@@ -19,7 +19,7 @@ const (
 // own policies, so that a route is opened or added only by saying so twice.
 var leastRank = map[rank][]string{
 	anyone: {
-		"get-info", "sign-in", "GET /sign-in", "GET /healthz", "GET /readyz", "GET /api/docs", "/files/",
+		"get-info", "sign-in", "GET /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback", "GET /healthz", "GET /readyz", "GET /api/docs", "/files/",
 		"GET /api/openapi.json", "GET /api/openapi.yaml", "GET /api/openapi-3.0.json", "GET /api/openapi-3.0.yaml",
 	},
 	member: {"get-me", "sign-out", "create-sign-in-link", "list-tokens", "create-token", "revoke-token", "list-projects"},
@@ -27,7 +27,7 @@ var leastRank = map[rank][]string{
 		"get-project", "list-members", "list-searches", "get-search",
 		"list-studies", "export-studies", "get-study", "list-pdf-paths", "list-files", "list-suggestions",
 		"get-upload", "list-uploads", "list-outcomes", "get-report", "follow-uploads", "get-batch", "list-batch-outcomes", "get-batch-report",
-		"list-documents", "get-document", "download-document", "get-custody",
+		"list-documents", "get-document", "download-document", "get-custody", "list-project-damage",
 		"GET /files/projects/{p}/searches/{s}/pdfs/{path...}",
 	},
 	designer: {
@@ -41,8 +41,12 @@ var leastRank = map[rank][]string{
 		"list-locations", "browse-location", "get-transfer-options", "submit-transfer", "reingest-package",
 		"list-transfers", "get-transfer", "approve-transfer", "reject-transfer", "resubmit-transfer",
 	},
-	admin:    {"create-user", "update-user", "list-events", "review-document", "discard-transfer"},
-	operator: {"list-orgs", "create-org", "add-location", "remove-location", "list-orphans"},
+	admin: {
+		"create-user", "update-user", "invite-user", "withdraw-invitation", "list-events", "review-document", "discard-transfer",
+		"start-audit", "list-audits", "get-audit", "list-damage", "dismiss-damage",
+		"list-webhooks", "create-webhook", "delete-webhook", "test-webhook", "list-deliveries", "redeliver",
+	},
+	operator: {"list-orgs", "create-org", "add-location", "remove-location", "list-orphans", "examine", "list-jobs", "GET /metrics", "/riverui/"},
 }
 
 // bodies are well formed, so that only the ownership of what they name can refuse them.

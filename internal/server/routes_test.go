@@ -50,8 +50,10 @@ func ownRoutes(t *testing.T) (routes []route) {
 		least, ok := rules[name]
 		require.True(t, ok, "%s has no rule: add it to leastRank", name)
 		delete(rules, name)
-		if method, path, _ := strings.Cut(pattern, " "); least > anyone {
+		if method, path, one := strings.Cut(pattern, " "); least > anyone && one {
 			routes = append(routes, route{name, method, path, least})
+		} else if least > anyone { // it takes every method
+			routes = append(routes, route{name, http.MethodGet, pattern, least}, route{name, http.MethodPost, pattern, least})
 		}
 	}
 	require.Empty(t, rules)
@@ -75,7 +77,7 @@ var parameter = regexp.MustCompile(`\{\w+\}`)
 
 func newEstate(t *testing.T) *estate {
 	t.Parallel()
-	stack := servertest.Start(t, servertest.Options{})
+	stack := servertest.Start(t, servertest.Options{Configure: allowLoopback})
 	search, source := stack.NewSearch(t), t.TempDir()
 	e := &estate{Stack: stack, callers: map[rank]servertest.Caller{
 		member: stack.NewUser(t, "member", schema.OrgMember), editor: stack.NewUser(t, "editor", schema.OrgEditor), admin: stack.NewUser(t, "second", schema.OrgAdmin),
@@ -110,7 +112,16 @@ func newEstate(t *testing.T) *estate {
 		"{study}": one("SELECT id::text FROM studies"),
 		"{suggestion}": one(`INSERT INTO suggestions (org_id, search_id, study_id, path, sha256, reason, evidence, run)
 			SELECT s.org_id, search_id, s.id, path, sha256, 'title', 'private', 0 FROM studies s JOIN search_files USING (search_id) RETURNING id::text`),
+		"{audit}": servertest.Call[schema.Audit](t, stack.Caller, http.MethodPost, "/api/audits", schema.NewAudit{}).ID.String(),
+		"{damage}": one(`INSERT INTO damage (org_id, project_id, document_id, name, fault, detail)
+			SELECT org_id, project_id, id, filename, 'missing', 'private' FROM documents RETURNING id::text`),
 	}
+	hook := newReceiver(t, stack.Caller, "127.0.0.1", "upload")
+	e.ids["{webhook}"] = hook.ID.String()
+	e.ids["{delivery}"] = servertest.Call[schema.Delivery](t, stack.Caller, http.MethodPost, hook.path()+"/test", nil).ID.String()
+	hook.attempted(t, stack, 1)
+	awaitSQL(t, stack, "SELECT status = 'complete' FROM audits")
+
 	require.Equal(t, http.StatusCreated, e.foreign(t, stack.Caller, "POST /api/v2/location/{id}/sword/collection").Status)
 	e.ids["{deposit}"] = one("SELECT id::text FROM deposits")
 	return e
@@ -136,7 +147,7 @@ func asV2(name string) string { return strings.Replace(name, "/api/v1/", "/api/v
 
 // contents is every row that a request could change.
 func (e *estate) contents(t *testing.T) (rows []string) {
-	for _, table := range []string{"users", "projects", "project_members", "searches", "studies", "suggestions", "uploads", "upload_batches", "documents", "locations", "transfers", "deposits"} {
+	for table := range strings.FieldsSeq("users projects project_members searches studies suggestions uploads upload_batches documents locations transfers deposits audits damage webhooks webhook_deliveries") {
 		rows = append(rows, dbtest.Column[string](t, e.Database, "SELECT r::text FROM "+table+" r ORDER BY 1")...)
 	}
 	return rows

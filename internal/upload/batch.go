@@ -185,13 +185,10 @@ func checkStep(ctx context.Context, tx *db.Tx, row db.Upload) error {
 // ListUnchanged answers the agent that holds an upload with the wire.Unchanged
 // files of its step, and any other with a wire.Refusal.
 func (s *Service) ListUnchanged(ctx context.Context, request wire.ListUnchanged) (wire.Message, error) {
-	var answer wire.Unchanged
-	refusal, err := s.withLocked(ctx, db.System(request.OrgID, "agent"), request.UploadID, func(tx *db.Tx, row db.Upload) (_ *wire.Refusal, err error) {
-		if !withAgents(row) || row.ClaimToken == nil || *row.ClaimToken != request.Token {
-			return refusalFor(row), nil
-		}
-		if answer.Damaged, err = tx.ListDamagedPaths(ctx, row.SearchID); err != nil || row.BatchID == nil {
-			return nil, err
+	return s.tellHolder(ctx, request.Holder, func(tx *db.Tx, row db.Upload) (wire.Message, error) {
+		var answer wire.Unchanged
+		if row.BatchID == nil {
+			return answer, nil
 		}
 		files, err := tx.ListBatchFiles(ctx, *row.BatchID)
 		for _, file := range nextStep(files).files {
@@ -199,10 +196,6 @@ func (s *Service) ListUnchanged(ctx context.Context, request wire.ListUnchanged)
 				answer.Files = append(answer.Files, schema.BatchFile{Path: file.Path, SizeBytes: file.SizeBytes, SHA256: file.SHA256})
 			}
 		}
-		return nil, err
+		return answer, err
 	})
-	if refusal != nil || err != nil {
-		return refusal, err
-	}
-	return answer, nil
 }

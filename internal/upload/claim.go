@@ -27,11 +27,9 @@ func (s *Service) QueueClaim(ctx context.Context, claim wire.Claim, replyTo stri
 // Claim answers an agent's claim with a wire.Grant or a wire.Refusal.
 func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, error) {
 	var held db.Upload
-	var mending bool
+
 	refusal, err := s.withLocked(ctx, db.System(claim.OrgID, "agent:"+claim.AgentID), claim.UploadID, func(tx *db.Tx, row db.Upload) (refusal *wire.Refusal, err error) {
-		switch mending, err = tx.SearchHasDamage(ctx, row.SearchID); {
-		case err != nil:
-			return nil, err
+		switch {
 		case described(row) != claim.Upload || claim.AgentID == "":
 			return &wire.Refusal{Reason: "the claim doesn't describe this upload"}, nil
 		case row.AgentID != nil && *row.AgentID == claim.AgentID && withAgents(row):
@@ -59,8 +57,35 @@ func (s *Service) Claim(ctx context.Context, claim wire.Claim) (wire.Message, er
 	}
 	return wire.Grant{
 		Token: *held.ClaimToken, Attempt: held.Claims, LeaseMillis: s.timings.ProcessingLease.Milliseconds(),
-		ConflictPolicy: held.ConflictPolicy, URL: url, Partial: held.BatchID != nil, Mending: mending,
+		ConflictPolicy: held.ConflictPolicy, URL: url, Partial: held.BatchID != nil, Records: true,
 	}, nil
+}
+
+// ListRecords answers an agent with wire.Records or a wire.Refusal.
+func (s *Service) ListRecords(ctx context.Context, request wire.ListRecords) (wire.Message, error) {
+	return s.tellHolder(ctx, request.Holder, func(tx *db.Tx, row db.Upload) (wire.Message, error) {
+		var answer wire.Records
+		files, err := tx.ListFileRecords(ctx, db.ListFileRecordsParams{SearchID: row.SearchID, Paths: request.Paths})
+		for _, file := range files {
+			answer.Files = append(answer.Files, schema.BatchFile{Path: file.Path, SizeBytes: file.SizeBytes, SHA256: file.SHA256})
+		}
+		return answer, err
+	})
+}
+
+// tellHolder answers a question that only the agent with an upload's claim may ask.
+func (s *Service) tellHolder(ctx context.Context, holder wire.Holder, read func(*db.Tx, db.Upload) (wire.Message, error)) (answer wire.Message, err error) {
+	refusal, err := s.withLocked(ctx, db.System(holder.OrgID, "agent"), holder.UploadID, func(tx *db.Tx, row db.Upload) (_ *wire.Refusal, err error) {
+		if !withAgents(row) || row.ClaimToken == nil || *row.ClaimToken != holder.Token {
+			return refusalFor(row), nil
+		}
+		answer, err = read(tx, row)
+		return nil, err
+	})
+	if refusal != nil || err != nil {
+		return refusal, err
+	}
+	return answer, nil
 }
 
 // Progress records an agent's progress and answers with a wire.Renewal or a wire.Refusal.

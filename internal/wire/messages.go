@@ -37,8 +37,8 @@ type Grant struct {
 	URL            string                `json:"url"` // presigned GET; never log it
 	// Partial says that the ZIP may leave files out, which ListUnchanged names.
 	Partial bool `json:"partial,omitempty"`
-	// Mending says that the search has damaged files, which ListUnchanged names too.
-	Mending bool `json:"mending,omitempty"`
+	// Records says that the server answers ListRecords.
+	Records bool `json:"records,omitempty"`
 }
 
 // Holder proves that a message comes from the agent that holds the claim.
@@ -56,8 +56,17 @@ type ListUnchanged struct {
 // Unchanged lists files that were scanned and stored before, for the agent to confirm on disk.
 type Unchanged struct {
 	Files []schema.BatchFile `json:"files"`
-	// Damaged are stored paths whose files an upload replaces, whatever its conflict policy.
-	Damaged []string `json:"damaged,omitempty"`
+}
+
+// ListRecords asks what the search should have at some stored paths.
+type ListRecords struct {
+	Holder
+	Paths []string `json:"paths"`
+}
+
+// Records has each of those files that is on record. One that an audit has withheld has no hash.
+type Records struct {
+	Files []schema.BatchFile `json:"files"`
 }
 
 // Progress renews the lease and reports absolute counts for this claim.
@@ -99,6 +108,8 @@ func (Claim) kind() string         { return "claim" }
 func (Grant) kind() string         { return "grant" }
 func (ListUnchanged) kind() string { return "list-unchanged" }
 func (Unchanged) kind() string     { return "unchanged" }
+func (ListRecords) kind() string   { return "list-records" }
+func (Records) kind() string       { return "records" }
 func (Progress) kind() string      { return "progress" }
 func (Renewal) kind() string       { return "renewal" }
 func (Finalize) kind() string      { return "finalize" }

@@ -2,7 +2,7 @@
 // their encoding. It touches neither the network nor the database.
 //
 // The server publishes one command, Process. An agent makes four requests about
-// an upload: Claim, answered by Grant; ListUnchanged, by Unchanged; Progress, by
+// an upload: Claim, answered by Grant; ListUnchanged, by Unchanged; ListRecords, by Records; Progress, by
 // Renewal; and Finalize, by Receipt. Each may get a Refusal instead. Announce and
 // Ping are answered by Receipt. Any message may be lost or repeated, so each is safe
 // to send again. A request that gets no answer was not refused: the agent repeats it.
@@ -39,6 +39,8 @@ var decoders = map[string]func(json.RawMessage) (Message, error){
 	Grant{}.kind():         decodeAs[Grant],
 	ListUnchanged{}.kind(): decodeAs[ListUnchanged],
 	Unchanged{}.kind():     decodeAs[Unchanged],
+	ListRecords{}.kind():   decodeAs[ListRecords],
+	Records{}.kind():       decodeAs[Records],
 	Progress{}.kind():      decodeAs[Progress],
 	Renewal{}.kind():       decodeAs[Renewal],
 	Finalize{}.kind():      decodeAs[Finalize],

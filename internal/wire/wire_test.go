@@ -22,12 +22,14 @@ func TestVersionOneMessagesKeepEveryField(t *testing.T) {
 	for kind, body := range map[string]string{
 		"process": upload,
 		"claim":   upload + `,"agentId":"a"`,
-		"grant":   `"token":"t","attempt":2,"leaseMillis":9,"conflictPolicy":"skip-existing","url":"u","partial":true,"mending":true`,
+		"grant":   `"token":"t","attempt":2,"leaseMillis":9,"conflictPolicy":"skip-existing","url":"u","partial":true,"records":true`,
 		"announce": `"agentId":"a","host":"h","version":"v","scanners":[{"version":"s","fault":"f"}],"outputFault":"o",` +
 			`"disks":{"output":{"free":1,"size":2}}`,
 		"ping":           ``,
 		"list-unchanged": holder,
-		"unchanged":      `"files":[{"path":"A.pdf","sizeBytes":1,"sha256":"ab"}],"damaged":["b.pdf"]`,
+		"unchanged":      `"files":[{"path":"A.pdf","sizeBytes":1,"sha256":"ab"}]`,
+		"list-records":   holder + `,"paths":["a.pdf"]`,
+		"records":        `"files":[{"path":"a.pdf","sizeBytes":1,"sha256":"ab"}]`,
 		"progress":       holder + `,"filesScanned":1,"filesWritten":2,"totalFiles":3,"copying":true,"bytesDownloaded":4`,
 		"renewal":        `"leaseMillis":9`,
 		"finalize": holder + `,"failure":{"code":"disk-full","message":"m"},"scanner":"s","files":[{"path":"A.pdf",` +

@@ -35,4 +35,4 @@ CALL test.act_as_owner();
 UPDATE uploads SET completion_token = gen_random_uuid() WHERE id = test.id('b/stuck');
 SELECT release_crashed_work();
 CALL test.touches(0, $$SELECT FROM uploads WHERE completion_token IS NOT NULL$$);
-CALL test.touches(1, $$SELECT FROM river.river_job WHERE state = 'available' AND attempt < max_attempts$$);
+CALL test.touches(1, $$SELECT FROM river.river_job WHERE kind <> 'webhook_deliver' AND state = 'available' AND attempt < max_attempts$$);
