@@ -116,7 +116,7 @@ linters:
             - { pkg: github.com/aws, desc: the agent has no cloud credentials }
         domains:
           list-mode: lax
-          files: ["**/internal/{upload,document,transfer,study,access}/**", "!$test"]
+          files: ["**/internal/{upload,document,transfer,study,access,audit,webhook,monitor,doctor,backup}/**", "!$test"]
           allow: [github.com/intake/intake/api/schema]
           deny:
             - { pkg: github.com/intake/intake/internal/server, desc: imports point down }
@@ -132,7 +132,7 @@ linters:
             - { pkg: github.com/intake/intake/internal/upload, desc: "upload imports study, never the reverse" }
         storage:
           list-mode: lax
-          files: ["${base-path}/{reports,db,sql}/**", "**/internal/{objectstore,clamd,broker,localstack}/**", "!$test", "!**/*test/*.go"]
+          files: ["${base-path}/{reports,db,sql}/**", "**/internal/{objectstore,clamd,broker,oidc,tracing,localstack}/**", "!$test", "!**/*test/*.go"]
           allow: [github.com/intake/intake/api/schema]
           deny:
             - { pkg: github.com/intake/intake/internal/server, desc: imports point down }
@@ -148,7 +148,7 @@ linters:
             - { pkg: github.com/intake/intake/internal/access, desc: imports point down }
         adapters:
           list-mode: lax
-          files: ["**/internal/{objectstore,clamd,broker,localstack}/**", "!$test"]
+          files: ["**/internal/{objectstore,clamd,broker,oidc,tracing,localstack}/**", "!$test"]
           deny:
             - { pkg: github.com/intake/intake/reports, desc: imports point down }
             - { pkg: github.com/intake/intake/db, desc: imports point down }

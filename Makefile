@@ -9,7 +9,7 @@ PKG ?= ./...
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build run test chaos bench generate format check-generated check-modules lint test-go test-web run-packages test-packages
+.PHONY: build run dist test chaos bench generate format check-generated check-modules check-api lint test-go test-web run-packages test-packages
 
 build:
 	go build -o bin/intake ./cmd/intake
@@ -17,7 +17,10 @@ build:
 run: run-packages build
 	bin/intake up --demo
 
-test: test-packages check-generated check-modules lint test-go test-web
+dist:
+	scripts/dist
+
+test: test-packages check-generated check-modules check-api lint test-go test-web
 
 generate:
 	$(SQLC) generate
@@ -34,6 +37,10 @@ check-modules:
 	go mod tidy -diff
 	go -C tools/sqlc mod tidy -diff
 	go -C tools/lint mod tidy -diff
+	go -C tools/oasdiff mod tidy -diff
+
+check-api:
+	scripts/check-api
 
 lint:
 	$(LINT) run $(PKG)
