@@ -68,3 +68,13 @@ func TestBackupOfARunningFolderRestoresOntoAnEmptyOneAndPassesTheAudit(t *testin
 	assert.Equal(t, d.Token, again.Token)
 	assertWhole(t, again)
 }
+
+// The fixture is a backup of a folder that the earliest release made, at schema 5. Never make it again.
+func TestDataFolderOfTheEarliestReleaseOpensWhole(t *testing.T) {
+	t.Parallel()
+	data := filepath.Join(t.TempDir(), "data")
+	restored := runWith(t, nil, "restore", "testdata/earliest-backup", "--data", data)
+	require.Zero(t, restored.status, restored)
+	require.NoError(t, os.Symlink(sharedCache(t), filepath.Join(data, "cache")))
+	assertWhole(t, startUpOn(t, data))
+}

@@ -4,6 +4,92 @@
  */
 
 export interface paths {
+    "/api/audits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the organisation's audits, newest first */
+        get: operations["list-audits"];
+        put?: never;
+        /** Check what is stored against its recorded hashes */
+        post: operations["start-audit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/audits/{audit}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See how far an audit has come */
+        get: operations["get-audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/damage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what is withheld, newest first */
+        get: operations["list-damage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/damage/{damage}/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Accept a loss: it stays withheld, but no longer fails audits */
+        post: operations["dismiss-damage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check each dependency by using it */
+        post: operations["examine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/events": {
         parameters: {
             query?: never;
@@ -30,6 +116,40 @@ export interface paths {
         };
         /** Describe this deployment */
         get: operations["get-info"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let whoever proves an email address sign in, within 14 days */
+        post: operations["invite-user"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the latest 100 jobs of one upload, document, transfer or audit */
+        get: operations["list-jobs"];
         put?: never;
         post?: never;
         delete?: never;
@@ -177,6 +297,23 @@ export interface paths {
         head?: never;
         /** Rename a project */
         patch: operations["rename-project"];
+        trace?: never;
+    };
+    "/api/projects/{p}/damage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a project's PDFs and documents that are withheld */
+        get: operations["list-project-damage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/projects/{p}/documents": {
@@ -1125,6 +1262,109 @@ export interface paths {
         patch: operations["update-user"];
         trace?: never;
     };
+    "/api/users/{user}/invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw an invitation */
+        delete: operations["withdraw-invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the organisation's webhooks */
+        get: operations["list-webhooks"];
+        put?: never;
+        /** Have events sent to an address */
+        post: operations["create-webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{webhook}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a webhook, with its log */
+        delete: operations["delete-webhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{webhook}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a webhook's log of 30 days, newest first */
+        get: operations["list-deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{webhook}/deliveries/{delivery}/redeliver": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a delivery again now */
+        post: operations["redeliver"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{webhook}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send the event webhook.test */
+        post: operations["test-webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1132,6 +1372,43 @@ export interface components {
         Accepted: {
             /** Format: int64 */
             accepted: number;
+        };
+        Audit: {
+            /** Format: int64 */
+            bags: number;
+            /** Format: date-time */
+            completedAt: string | null;
+            /** Format: date-time */
+            createdAt: string;
+            createdByName: string;
+            /**
+             * Format: int64
+             * @description How many were withheld at its end, not counting those dismissed.
+             */
+            damaged: number;
+            /** Format: int64 */
+            documents: number;
+            id: string;
+            orgId: string;
+            /**
+             * Format: int64
+             * @description How many have been checked so far, damaged or not.
+             */
+            pdfs: number;
+            /** @description Why, with the first file for each cause. At most 20. */
+            problems: string[];
+            /** @description Null for the whole organisation. */
+            projectId: string;
+            rescan: boolean;
+            /** @description The engine and signature set of a rescan. */
+            scanner: string;
+            /** @enum {string} */
+            status: "running" | "complete";
+            /**
+             * Format: int64
+             * @description How many could not be read, or scanned. They are neither passed nor withheld.
+             */
+            unchecked: number;
         };
         Batch: {
             /** @enum {string} */
@@ -1197,6 +1474,14 @@ export interface components {
              */
             unchangedFiles: number;
         };
+        Check: {
+            detail: string;
+            name: string;
+            /** @description What to do, unless it passed. */
+            remedy?: string;
+            /** @enum {string} */
+            status: "ok" | "warning" | "failed";
+        };
         Command: {
             commandId: string;
         };
@@ -1227,6 +1512,71 @@ export interface components {
             admin: components["schemas"]["User"];
             org: components["schemas"]["Org"];
             token: components["schemas"]["IssuedToken"];
+        };
+        CreatedWebhook: {
+            /** Format: date-time */
+            createdAt: string;
+            events: string[];
+            id: string;
+            /** @description For checking signatures, by the Standard Webhooks scheme. */
+            secret: string;
+            url: string;
+        };
+        Damage: {
+            detail: string;
+            /**
+             * Format: date-time
+             * @description When an admin accepted the loss, or a new bag took its place. It is still withheld, but no longer counted.
+             */
+            dismissedAt?: string;
+            documentId?: string;
+            /** @enum {string} */
+            fault: "changed" | "missing" | "infected";
+            /** Format: date-time */
+            foundAt: string;
+            id: string;
+            /** @enum {string} */
+            kind: "pdf" | "document" | "bag";
+            /** @description A PDF's stored path, a document's file name or a transfer's name. */
+            name: string;
+            projectId?: string;
+            searchId?: string;
+            transferId?: string;
+        };
+        Delivery: {
+            /** @description Oldest first. */
+            attempts: components["schemas"]["DeliveryAttempt"][];
+            /** Format: date-time */
+            createdAt: string;
+            /** @description Sent as webhook-id, the same in every attempt. */
+            id: string;
+            /** Format: date-time */
+            nextAttemptAt: string | null;
+            payload: {
+                [key: string]: unknown;
+            };
+            /** @enum {string} */
+            status: "pending" | "delivered" | "failed";
+            subjectId: string;
+            type: string;
+        };
+        DeliveryAttempt: {
+            /** Format: date-time */
+            at: string;
+            /** @description Absent if it was accepted. */
+            error?: string;
+            /**
+             * Format: int64
+             * @description Absent if there was no answer.
+             */
+            httpStatus?: number;
+            /** Format: int64 */
+            millis: number;
+        };
+        Diagnosis: {
+            checks: components["schemas"]["Check"][];
+            /** @description No check failed. */
+            healthy: boolean;
         };
         Document: {
             /**
@@ -1316,6 +1666,13 @@ export interface components {
             subjectId: string;
             traceId: string;
         };
+        Examination: {
+            /**
+             * Format: int64
+             * @description The size of file that clamd must take. Default: that of the largest document.
+             */
+            scanBytes?: number;
+        };
         Grant: {
             /** @enum {string} */
             role: "designer" | "reader";
@@ -1391,13 +1748,33 @@ export interface components {
         Info: {
             /** @description Whether the folder upload routes are open. */
             bulkPdfUpload: boolean;
+            /**
+             * Format: date-time
+             * @description The date of the oldest signatures in use, if they are out of date.
+             */
+            oldSignatures?: string;
+            /** @description The name of the OpenID Connect provider, if there is one. */
+            singleSignOn?: string;
             /** @description The scanner has only a test signature: real malware will not be caught. */
             testSignatures: boolean;
             version: string;
         };
+        Invitation: {
+            /** Format: email */
+            email: string;
+            /** @description The user name, if no user has that address yet. Default: the address. */
+            name?: string;
+            /**
+             * @description Likewise. Default: member.
+             * @enum {string}
+             */
+            role?: "admin" | "editor" | "member";
+        };
         IssuedToken: {
             /** Format: date-time */
             createdAt: string;
+            /** Format: date-time */
+            expiresAt: string | null;
             id: string;
             name: string;
             /** Format: date-time */
@@ -1405,6 +1782,16 @@ export interface components {
             secret: string;
             userId: string;
             userName: string;
+        };
+        Job: {
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: int64 */
+            failures: number;
+            /** Format: int64 */
+            id: number;
+            kind: string;
+            state: string;
         };
         Link: {
             /** @description A delivered file, as stored or as uploaded. */
@@ -1447,6 +1834,12 @@ export interface components {
             /** @description Unique among its siblings in any letter case. */
             name: string;
         };
+        NewAudit: {
+            /** @description Only this project's PDFs and documents. Bags belong to no project. */
+            projectId?: string;
+            /** @description Also scan everything again, with today's signatures. */
+            rescan?: boolean;
+        };
         NewBatch: {
             /**
              * @default skip-existing
@@ -1475,6 +1868,11 @@ export interface components {
             name: string;
         };
         NewToken: {
+            /**
+             * Format: int64
+             * @description How long it works; without this, for good. It never outlives the token that asks for it.
+             */
+            lifetimeSeconds?: number;
             /** @description What the token is for. */
             name: string;
             /** @description Whose it is; the caller by default. Only an admin may name another user. */
@@ -1532,6 +1930,11 @@ export interface components {
              */
             role?: "admin" | "editor" | "member";
         };
+        NewWebhook: {
+            /** @description Types such as upload.complete, or all of a kind, such as upload. Default: every type that there is now. */
+            events?: string[];
+            url: string;
+        };
         Org: {
             /** Format: date-time */
             createdAt: string;
@@ -1553,6 +1956,8 @@ export interface components {
             transferId?: string;
         };
         Package: {
+            /** @description Present if an audit has withheld it. */
+            damage?: components["schemas"]["Damage"];
             /** Format: int64 */
             files: number;
             /** @description What Archivematica's clients call the SIP or AIP UUID. */
@@ -1567,6 +1972,21 @@ export interface components {
              */
             unscanned: number;
         };
+        PageAudit: {
+            items: components["schemas"]["Audit"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageDamage: {
+            items: components["schemas"]["Damage"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageDelivery: {
+            items: components["schemas"]["Delivery"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
         PageDocument: {
             items: components["schemas"]["Document"][];
             /** @description Absent on the last page. */
@@ -1574,6 +1994,11 @@ export interface components {
         };
         PageEvent: {
             items: components["schemas"]["Event"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageJob: {
+            items: components["schemas"]["Job"][];
             /** @description Absent on the last page. */
             nextCursor?: string;
         };
@@ -1644,6 +2069,11 @@ export interface components {
         };
         PageUser: {
             items: components["schemas"]["User"][];
+            /** @description Absent on the last page. */
+            nextCursor?: string;
+        };
+        PageWebhook: {
+            items: components["schemas"]["Webhook"][];
             /** @description Absent on the last page. */
             nextCursor?: string;
         };
@@ -1734,6 +2164,11 @@ export interface components {
         Search: {
             /** Format: date-time */
             createdAt: string;
+            /**
+             * Format: int64
+             * @description Files that an audit has withheld. Uploading them again mends them.
+             */
+            damagedFiles: number;
             id: string;
             name: string;
             projectId: string;
@@ -1748,7 +2183,7 @@ export interface components {
         SearchFile: {
             /** Format: date-time */
             deliveredAt: string;
-            /** @description False for a file that only a failed upload has held. */
+            /** @description False for a file that only a failed upload has held, or that is withheld. */
             linkable: boolean;
             /** @description Whether some study links to it. */
             linked: boolean;
@@ -1758,6 +2193,8 @@ export interface components {
             sha256: string;
             /** Format: int64 */
             sizeBytes: number;
+            /** @description An audit has found it damaged, so it isn't served. */
+            withheld?: boolean;
         };
         SignIn: {
             token: string;
@@ -1812,6 +2249,8 @@ export interface components {
             pdfUrl: string;
             publicationName: string;
             title: string;
+            /** @description The file that it linked to until an audit withheld that. The link returns when the file is mended. */
+            withheldPath?: string;
             /** Format: int32 */
             year: number | null;
         };
@@ -1840,6 +2279,8 @@ export interface components {
             referenceType: string;
             title: string;
             url: string;
+            /** @description The file that it linked to until an audit withheld that. The link returns when the file is mended. */
+            withheldPath?: string;
             /** Format: int32 */
             year: number | null;
         };
@@ -1912,6 +2353,8 @@ export interface components {
         Token: {
             /** Format: date-time */
             createdAt: string;
+            /** Format: date-time */
+            expiresAt: string | null;
             id: string;
             name: string;
             /** Format: date-time */
@@ -2060,11 +2503,18 @@ export interface components {
             disabled: boolean;
             email: string;
             id: string;
+            /**
+             * Format: date-time
+             * @description The end of an invitation that has not been taken up. It may have passed.
+             */
+            invitedUntil?: string;
             /** @description The user name, unique in the organisation in any letter case. */
             name: string;
             operator: boolean;
             /** @enum {string} */
             role: "admin" | "editor" | "member";
+            /** @description Whether the user has taken one up, and so signs in through the provider. */
+            singleSignOn: boolean;
         };
         UserChange: {
             /** @description A disabled user's tokens and sessions stop working. */
@@ -2076,6 +2526,13 @@ export interface components {
             /** @enum {string} */
             role?: "admin" | "editor" | "member";
         };
+        Webhook: {
+            /** Format: date-time */
+            createdAt: string;
+            events: string[];
+            id: string;
+            url: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -2085,6 +2542,212 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    "list-audits": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageAudit"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "start-audit": {
+        parameters: {
+            query?: {
+                /** @description For an operator: another organisation than their own. */
+                orgId?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAudit"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audit"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-audit": {
+        parameters: {
+            query?: {
+                /** @description For an operator: another organisation than their own. */
+                orgId?: string;
+            };
+            header?: never;
+            path: {
+                audit: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audit"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-damage": {
+        parameters: {
+            query?: {
+                /** @description For an operator: another organisation than their own. */
+                orgId?: string;
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description Include the losses that have been accepted. */
+                dismissed?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageDamage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "dismiss-damage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                damage: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Damage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    examine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Examination"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagnosis"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "list-events": {
         parameters: {
             query?: {
@@ -2137,6 +2800,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Info"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "invite-user": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Invitation"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-jobs": {
+        parameters: {
+            query: {
+                subjectId: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageJob"];
                 };
             };
             /** @description Error */
@@ -2578,6 +3305,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-project-damage": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The project's id. */
+                p: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageDamage"];
                 };
             };
             /** @description Error */
@@ -4987,6 +5751,230 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "withdraw-invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-webhooks": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageWebhook"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "create-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedWebhook"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                webhook: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "list-deliveries": {
+        parameters: {
+            query?: {
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                webhook: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageDelivery"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    redeliver: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                webhook: string;
+                delivery: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "test-webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                webhook: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
                 };
             };
             /** @description Error */

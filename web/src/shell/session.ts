@@ -25,7 +25,8 @@ export async function loadSession(): Promise<true> {
 
 export async function signIn(token: string): Promise<void> {
   const answer = await call(api.POST("/api/session", { body: { token } })).catch(signedOut);
-  if (answer === null) throw new Error("That token is wrong, has expired or has been revoked. Ask an admin for a new one.");
+  if (answer === null)
+    throw new Error("That token is wrong, has expired or has been revoked. Ask an admin for a new one.");
   await loadSession();
   if (!me.value) throw new Error("The token is right, but this browser did not keep the cookie. Allow cookies here.");
 }
