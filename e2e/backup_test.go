@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestBackupOfARunningFolderRestoresOntoAnEmptyOneAndPassesTheAudit(t *testin
 	d.must(t, "upload", source+"/pdfs", "--yes")
 	d.must(t, "documents", "add", source+"/box/lease.txt")
 	d.must(t, "locations", "add", "source", source)
-	d.must(t, "transfers", "start", "box", "--approve")
+	d.must(t, "transfers", "submit", "box", "--approve")
 
 	live, stopped, restored := filepath.Join(work, "live"), filepath.Join(work, "stopped"), filepath.Join(work, "restored")
 	d.must(t, "backup", live, "--data", d.data)
@@ -72,8 +73,9 @@ func TestBackupOfARunningFolderRestoresOntoAnEmptyOneAndPassesTheAudit(t *testin
 // The fixture is a backup of a folder that the earliest release made, at schema 5. Never make it again.
 func TestDataFolderOfTheEarliestReleaseOpensWhole(t *testing.T) {
 	t.Parallel()
-	data := filepath.Join(t.TempDir(), "data")
-	restored := runWith(t, nil, "restore", "testdata/earliest-backup", "--data", data)
+	backup, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
+	require.NoError(t, exec.Command("tar", "-xzf", "testdata/earliest-backup.tar.gz", "-C", backup).Run())
+	restored := runWith(t, nil, "restore", backup, "--data", data)
 	require.Zero(t, restored.status, restored)
 	require.NoError(t, os.Symlink(sharedCache(t), filepath.Join(data, "cache")))
 	assertWhole(t, startUpOn(t, data))

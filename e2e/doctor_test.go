@@ -17,6 +17,7 @@ import (
 	"github.com/intake/intake/db/dbtest"
 	"github.com/intake/intake/internal/localstack"
 	"github.com/intake/intake/internal/localstack/stacktest"
+	"github.com/intake/intake/internal/objectstore"
 	"github.com/intake/intake/internal/outputdir"
 	"github.com/intake/intake/internal/server/servertest"
 )
@@ -46,6 +47,10 @@ func assertFailed(t *testing.T, check schema.Check, words string) {
 func TestDoctorSaysHowToMendEachThingThatIsWrong(t *testing.T) {
 	t.Parallel()
 	database, bucket, files := dbtest.New(t), stacktest.Bucket(t), t.TempDir()
+	bucket.Bucket += "-without-cors"
+	store, err := objectstore.New(t.Context(), bucket)
+	require.NoError(t, err)
+	require.NoError(t, store.CreateBucket(t.Context()))
 	env := append(bucketEnv(bucket), "INTAKE_DATABASE_URL="+database.ServerURL, "INTAKE_AMQP_URL="+stacktest.AMQP(t), "INTAKE_FILES="+files, "INTAKE_SCAN_BYTES=2000000")
 	doctor := func(flags ...string) map[string]schema.Check {
 		return checksOf(t, runWith(t, env, append([]string{"doctor", "serve", "--json"}, flags...)...))

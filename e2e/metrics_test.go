@@ -37,12 +37,13 @@ func TestMetricsCountWhatHappenedThroughARestartAndAreAllInTheManual(t *testing.
 	signatures := t.TempDir()
 	stacktest.WriteDailySignatures(t, signatures, time.Now(), "a threat")
 	d := startUpIn(t, newDataFolder(t), "--signatures", signatures)
+	search := d.NewSearch(t)
 	for _, pdf := range [][]byte{samplepdf.New("a"), samplepdf.New("b"), samplepdf.Infected()} {
-		d.run(t, "upload", writeFolder(t, map[string][]byte{"a.pdf": pdf}), "--project", "p", "--search", "s", "--yes", "--on-conflict", "replace-always")
+		d.run(t, "upload", writeFolder(t, map[string][]byte{"a.pdf": pdf}), "--project", search.ProjectID.String(), "--search", search.Name, "--yes", "--on-conflict", "replace-always")
 	}
 	require.Zero(t, d.server.signal(t, os.Interrupt))
 	d = startUpIn(t, d.data, "--signatures", signatures)
-	servertest.Call[schema.Upload](t, d.Caller, http.MethodPost, servertest.PathOf(d.NewSearch(t))+"/bulkPdfUpload/uploads",
+	servertest.Call[schema.Upload](t, d.Caller, http.MethodPost, servertest.PathOf(search)+"/bulkPdfUpload/uploads",
 		schema.NewUpload{UploadID: [16]byte{1}, SizeBytes: 1, SHA256: strings.Repeat("a", 64)})
 	// A job that waits, so that each metric has a series.
 	hook := servertest.Call[schema.Webhook](t, d.Caller, http.MethodPost, "/api/webhooks", schema.NewWebhook{URL: strings.Replace(d.URL, "127.0.0.1", "localhost", 1)})

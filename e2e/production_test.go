@@ -131,6 +131,8 @@ func TestProductionRunsOverTLSWithLeastPermissionsInOneTraceAndLogsNoSecret(t *t
 	d.env = append(d.env, cert.trust())
 
 	folder := writeFolder(t, map[string][]byte{"a.pdf": samplepdf.New("a")})
+	d.must(t, "projects", "create", "p")
+	d.must(t, "searches", "create", "s", "--project", "p")
 	upload := decode[schema.Upload](t, d.must(t, "upload", folder, "--project", "p", "--search", "s", "--yes", "--json"))
 	_, code, _ := strings.Cut(strings.TrimSpace(d.must(t, "sign-in").stdout), "code=")
 
