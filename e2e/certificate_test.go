@@ -9,6 +9,9 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,6 +45,17 @@ func newCertificate(t testing.TB, dir string) certificate {
 
 // trust is the variable with which a command accepts the certificate.
 func (c certificate) trust() string { return "SSL_CERT_FILE=" + c.chainFile }
+
+// offerByTLS puts a proxy with a certificate of its own before an address. trust is the variable that accepts it.
+func offerByTLS(t testing.TB, address string) (secure, trust string) {
+	behind, err := url.Parse(address)
+	require.NoError(t, err)
+	dir, proxy := t.TempDir(), httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(behind))
+	proxy.TLS = newCertificate(t, dir).serverConfig(t)
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	return proxy.URL, "SSL_CERT_DIR=" + dir
+}
 
 func (c certificate) serverConfig(t testing.TB) *tls.Config {
 	pair, err := tls.X509KeyPair([]byte(c.Chain), []byte(c.Key))

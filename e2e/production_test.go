@@ -109,17 +109,18 @@ func TestProductionRunsOverTLSWithLeastPermissionsInOneTraceAndLogsNoSecret(t *t
 	require.Zero(t, migrated.status, migrated)
 	database.User = url.UserPassword(db.ServerRole, databasePassword)
 
+	storeURL, trustStore := offerByTLS(t, bucket.Endpoint)
 	telemetry := []string{"INTAKE_OTLP_ENDPOINT=" + traces.url, "INTAKE_LOG_FORMAT=json", "INTAKE_LOG_LEVEL=debug"}
 	serveEnv := slices.Concat(telemetry, bucketEnv(bucket), []string{
 		"INTAKE_DATABASE_URL=" + database.String(), "INTAKE_AMQP_URL=" + broker["intake-server"] + "?cacertfile=" + cert.chainFile,
 		"INTAKE_LISTEN=127.0.0.1:0", "INTAKE_FILES=" + files, "INTAKE_TLS_CERT=" + cert.chainFile, "INTAKE_TLS_KEY=" + cert.keyFile, "INTAKE_CLAMD=" + stacktest.Clamd(t),
-		"INTAKE_CACHE_DIR=" + sharedCache(t),
+		"INTAKE_CACHE_DIR=" + sharedCache(t), "INTAKE_S3_PUBLIC_ENDPOINT=" + storeURL, trustStore,
 	})
 	agentEnv := append(telemetry, "INTAKE_AMQP_URL="+broker["intake-agent"], "INTAKE_CLAMD="+stacktest.Clamd(t), "INTAKE_OUTPUT="+files)
 	untrusted := runWith(t, agentEnv, "agent", "--init-output")
 	assert.Equal(t, 1, untrusted.status)
 	assert.Contains(t, untrusted.stderr, "--amqp-url: no TLS connection")
-	agentEnv = append(agentEnv, cert.trust())
+	agentEnv = append(agentEnv, cert.trust(), trustStore)
 
 	admin := runWith(t, serveEnv, "bootstrap")
 	require.Zero(t, admin.status, admin)
@@ -128,7 +129,7 @@ func TestProductionRunsOverTLSWithLeastPermissionsInOneTraceAndLogsNoSecret(t *t
 	d.agent = start(t, agentEnv, "agent")
 	d.agent.await(t, "agent is ready")
 	d.signIn(admin.stdout + "INTAKE_URL=" + regexp.MustCompile(`"url":"(https[^"]+)"`).FindStringSubmatch(d.server.said())[1])
-	d.env = append(d.env, cert.trust())
+	d.env = append(d.env, cert.trust(), trustStore)
 
 	folder := writeFolder(t, map[string][]byte{"a.pdf": samplepdf.New("a")})
 	d.must(t, "projects", "create", "p")

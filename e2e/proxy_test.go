@@ -38,7 +38,7 @@ func TestUpServesATeamThroughAProxyThatRewritesTheHost(t *testing.T) {
 	folder := writeFolder(t, map[string][]byte{"a.pdf": samplepdf.New("a"), "list.csv": []byte("Title,PdfRelativePath\nA,a.pdf\n")})
 	d.must(t, "studies", "import", folder+"/list.csv")
 	d.must(t, "upload", folder, "--yes", "--skip-invalid", "--report", t.TempDir()+"/report.csv")
-	document := decode[[]schema.Document](t, d.must(t, "documents", "add", folder+"/a.pdf", "--json"))[0]
+	document := decode[schema.Document](t, d.must(t, "documents", "add", folder+"/a.pdf", "--json"))
 	d.must(t, "documents", "get", document.ID.String())
 	assert.EqualValues(t, 2, parts.Load(), "the bucket is reached through the proxy too")
 	assert.Equal(t, schema.CheckPassed, checksOf(t, d.must(t, "doctor", "--json", "--scan-bytes", "1000"))["signed PUT"].Status)

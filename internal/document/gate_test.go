@@ -222,7 +222,7 @@ func TestADocumentSaysThatItsBytesAreAlteredUntilTheyAreRestored(t *testing.T) {
 	_, err := w.download(f)
 	require.NoError(t, err)
 	assert.Nil(t, w.reload(f).AlteredAt)
-	assert.Equal(t, []string{"found-altered", "found-restored", "downloaded"}, w.history(f)[before:])
+	assert.Equal(t, []string{"found-altered", "damage.found", "found-restored", "damage.mended", "downloaded"}, w.history(f)[before:])
 }
 
 func TestADeletedObjectIsReportedAndNotServed(t *testing.T) {

@@ -317,7 +317,7 @@ func TestAuditKeepsToItsProjectAndItsOrganisation(t *testing.T) {
 
 	outsider := s.NewOrg(t, "other")
 	own := servertest.Call[schema.Me](t, s.Caller, http.MethodGet, "/api/me", nil).Org.ID
-	assertRefused(t, http.StatusForbidden, schema.CodeForbidden, outsider.Do(t, http.MethodPost, "/api/audits?orgId="+own.String(), schema.NewAudit{}))
+	assertRefused(t, http.StatusNotFound, schema.CodeNotFound, outsider.Do(t, http.MethodPost, "/api/audits?orgId="+own.String(), schema.NewAudit{}))
 	assertRefused(t, http.StatusNotFound, schema.CodeNotFound, outsider.Do(t, http.MethodPost, "/api/audits", schema.NewAudit{ProjectID: &s.search.ProjectID}))
 	assertRefused(t, http.StatusNotFound, schema.CodeNotFound, s.Do(t, http.MethodPost, "/api/audits?orgId="+uuid.NewString(), schema.NewAudit{}))
 

@@ -10,6 +10,7 @@ SELECT test.same(array_agg(id), ARRAY[test.id('b/payload')], 'expired payloads')
 SELECT test.same(array_agg(id), ARRAY[test.id('b/stuck')], 'uploads with no job') FROM unattended_uploads('1 minute');
 
 -- A job attends to its upload while it waits or has just begun, and only if it is the kind that the status calls for.
+DELETE FROM river.river_job;
 INSERT INTO river.river_job (kind, max_attempts, args) VALUES ('upload_dispatch', 1, jsonb_build_object('uploadId', test.id('b/stuck')));
 CALL test.touches(1, $$SELECT FROM unattended_uploads('1 minute')$$);
 UPDATE river.river_job SET kind = 'upload_complete';
@@ -35,4 +36,4 @@ CALL test.act_as_owner();
 UPDATE uploads SET completion_token = gen_random_uuid() WHERE id = test.id('b/stuck');
 SELECT release_crashed_work();
 CALL test.touches(0, $$SELECT FROM uploads WHERE completion_token IS NOT NULL$$);
-CALL test.touches(1, $$SELECT FROM river.river_job WHERE kind <> 'webhook_deliver' AND state = 'available' AND attempt < max_attempts$$);
+CALL test.touches(1, $$SELECT FROM river.river_job WHERE state = 'available' AND attempt < max_attempts$$);
