@@ -27,7 +27,7 @@ func (j *job) plan(ctx context.Context) error {
 	}
 	files := j.undecided()
 	var seen sync.Map // what each folder turned out to be
-	err := inParallel(ctx, diskWorkers, files, func(ctx context.Context, f *file) error {
+	err := inParallel(ctx, diskWorkers, files, func(_ context.Context, f *file) error {
 		existing, err := j.lookAt(f, &seen)
 		if err == nil {
 			err = j.planFile(f, existing)

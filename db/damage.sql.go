@@ -285,6 +285,46 @@ func (q *Queries) ListFileRecords(ctx context.Context, arg ListFileRecordsParams
 	return items, nil
 }
 
+const listWithheldFiles = `-- name: ListWithheldFiles :many
+SELECT f.path, f.sha256, d.fault, d.detail, d.was_linkable
+FROM damage d JOIN search_files f ON f.search_id = d.search_id AND f.path = d.name
+WHERE d.search_id = $1::uuid
+`
+
+type ListWithheldFilesRow struct {
+	Path        string
+	SHA256      string
+	Fault       schema.Fault
+	Detail      string
+	WasLinkable bool
+}
+
+func (q *Queries) ListWithheldFiles(ctx context.Context, searchID uuid.UUID) ([]ListWithheldFilesRow, error) {
+	rows, err := q.db.Query(ctx, listWithheldFiles, searchID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListWithheldFilesRow{}
+	for rows.Next() {
+		var i ListWithheldFilesRow
+		if err := rows.Scan(
+			&i.Path,
+			&i.SHA256,
+			&i.Fault,
+			&i.Detail,
+			&i.WasLinkable,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockDamage = `-- name: LockDamage :one
 SELECT id, seq, org_id, project_id, search_id, document_id, transfer_id, subject_id, name, fault, detail, was_linkable, found_at, dismissed_at FROM damage WHERE id = $1 FOR UPDATE
 `
@@ -381,7 +421,7 @@ const supersedeDamagedBags = `-- name: SupersedeDamagedBags :many
 UPDATE damage SET dismissed_at = now(), detail = damage.detail || ' (the transfer ' || later.id || ' has taken its place)'
 FROM transfers earlier, transfers later
 WHERE later.id = $1 AND earlier.id = damage.transfer_id AND damage.dismissed_at IS NULL
-  AND (earlier.content_sha256 = later.content_sha256 OR earlier.package_id = later.reingest_of)
+  AND (earlier.content_sha256 = nullif(later.content_sha256, '') OR earlier.package_id = later.reingest_of)
 RETURNING damage.id, damage.seq, damage.org_id, damage.project_id, damage.search_id, damage.document_id, damage.transfer_id, damage.subject_id, damage.name, damage.fault, damage.detail, damage.was_linkable, damage.found_at, damage.dismissed_at
 `
 

@@ -164,8 +164,9 @@ func (q *Queries) LockContent(ctx context.Context, sha256 string) error {
 }
 
 const mendDocuments = `-- name: MendDocuments :many
-UPDATE documents SET mended_by = $1::uuid, altered_at = NULL
-WHERE sha256 = $2::text AND usable AND altered_at IS NOT NULL
+UPDATE documents d SET mended_by = $1::uuid, altered_at = NULL
+WHERE d.sha256 = $2::text AND d.usable
+  AND (d.altered_at IS NOT NULL OR EXISTS (SELECT FROM documents stand_in WHERE stand_in.id = d.mended_by AND stand_in.altered_at IS NOT NULL))
 RETURNING id, seq, org_id, project_id, status, usable, moved_at, filename, object_name, size_bytes, copied_from, created_by, created_by_name, created_at, etag, version_id, sha256, mime_type, duplicate_of, verdict, verdict_detail, scanner, scanned_at, failure_reason, altered_at, searchable, text_note, attended_at, purge_at, mended_by
 `
 
@@ -174,6 +175,7 @@ type MendDocumentsParams struct {
 	SHA256   string
 }
 
+// Also those for which a damaged one stood in, whether or not a read has found that out.
 func (q *Queries) MendDocuments(ctx context.Context, arg MendDocumentsParams) ([]Document, error) {
 	rows, err := q.db.Query(ctx, mendDocuments, arg.MendedBy, arg.SHA256)
 	if err != nil {

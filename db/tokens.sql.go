@@ -196,3 +196,12 @@ func (q *Queries) RevokeToken(ctx context.Context, id uuid.UUID) (int64, error) 
 	}
 	return result.RowsAffected(), nil
 }
+
+const revokeTokensOf = `-- name: RevokeTokensOf :exec
+UPDATE tokens SET revoked_at = now() WHERE user_id = $1 AND revoked_at IS NULL
+`
+
+func (q *Queries) RevokeTokensOf(ctx context.Context, userID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, revokeTokensOf, userID)
+	return err
+}

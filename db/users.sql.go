@@ -113,6 +113,30 @@ func (q *Queries) FindUserByEmail(ctx context.Context, email string) (User, erro
 	return i, err
 }
 
+const forgetSignOn = `-- name: ForgetSignOn :one
+UPDATE users SET oidc_issuer = NULL, oidc_subject = NULL, invited_until = NULL WHERE id = $1 RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject
+`
+
+func (q *Queries) ForgetSignOn(ctx context.Context, id uuid.UUID) (User, error) {
+	row := q.db.QueryRow(ctx, forgetSignOn, id)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Seq,
+		&i.OrgID,
+		&i.Name,
+		&i.Email,
+		&i.Role,
+		&i.Operator,
+		&i.Disabled,
+		&i.CreatedAt,
+		&i.InvitedUntil,
+		&i.OIDCIssuer,
+		&i.OIDCSubject,
+	)
+	return i, err
+}
+
 const getFirstAdmin = `-- name: GetFirstAdmin :one
 SELECT id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject FROM users WHERE role = 'admin' AND NOT disabled ORDER BY operator DESC, seq LIMIT 1
 `
@@ -340,7 +364,7 @@ func (q *Queries) SetInvitation(ctx context.Context, arg SetInvitationParams) (U
 const updateUser = `-- name: UpdateUser :one
 UPDATE users
 SET email = $1, role = $2, operator = $3, disabled = $4,
-    invited_until = CASE WHEN email = $1 AND (operator OR NOT $3) THEN invited_until END
+    invited_until = CASE WHEN email = $1 THEN invited_until END
 WHERE id = $5 RETURNING id, seq, org_id, name, email, role, operator, disabled, created_at, invited_until, oidc_issuer, oidc_subject
 `
 
@@ -352,7 +376,7 @@ type UpdateUserParams struct {
 	ID       uuid.UUID
 }
 
-// An invitation is for one address. Nor does it outlast a promotion to operator, since any admin may have made it.
+// An invitation is for one address.
 func (q *Queries) UpdateUser(ctx context.Context, arg UpdateUserParams) (User, error) {
 	row := q.db.QueryRow(ctx, updateUser,
 		arg.Email,

@@ -21,7 +21,7 @@ groups:
       - alert: IntakeFilesDamaged
         expr: max by (fault) (intake_damaged_files) > 0
         labels: { severity: critical }
-        annotations: { summary: "{{ $value }} stored files are {{ $labels.fault }}. See intake audit damage." }
+        annotations: { summary: "{{ $value }} stored files are {{ $labels.fault }}. See intake audit damage --all-orgs." }
       - alert: IntakeSignaturesOld
         expr: max(intake_signature_age_seconds) > 3 * 86400 or max(intake_test_signatures) > 0
         for: 15m

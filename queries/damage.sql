@@ -19,7 +19,7 @@ DELETE FROM damage WHERE search_id = @search_id::uuid AND name = ANY (@paths::te
 UPDATE damage SET dismissed_at = now(), detail = damage.detail || ' (the transfer ' || later.id || ' has taken its place)'
 FROM transfers earlier, transfers later
 WHERE later.id = @later_id AND earlier.id = damage.transfer_id AND damage.dismissed_at IS NULL
-  AND (earlier.content_sha256 = later.content_sha256 OR earlier.package_id = later.reingest_of)
+  AND (earlier.content_sha256 = nullif(later.content_sha256, '') OR earlier.package_id = later.reingest_of)
 RETURNING damage.*;
 
 -- name: ListDamage :many
@@ -53,3 +53,8 @@ UPDATE search_files SET linkable = false WHERE search_files.search_id = @search_
 
 -- name: ReleaseFile :exec
 UPDATE search_files SET linkable = @linkable WHERE search_id = @search_id AND path = @path;
+
+-- name: ListWithheldFiles :many
+SELECT f.path, f.sha256, d.fault, d.detail, d.was_linkable
+FROM damage d JOIN search_files f ON f.search_id = d.search_id AND f.path = d.name
+WHERE d.search_id = @search_id::uuid;

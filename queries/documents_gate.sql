@@ -52,6 +52,8 @@ WHERE document_id = @id AND verdict IN (@verdict::text, 'unscannable') AND verdi
 SELECT * FROM documents WHERE sha256 = @sha256::text AND usable ORDER BY seq;
 
 -- name: MendDocuments :many
-UPDATE documents SET mended_by = @mended_by::uuid, altered_at = NULL
-WHERE sha256 = @sha256::text AND usable AND altered_at IS NOT NULL
+-- Also those for which a damaged one stood in, whether or not a read has found that out.
+UPDATE documents d SET mended_by = @mended_by::uuid, altered_at = NULL
+WHERE d.sha256 = @sha256::text AND d.usable
+  AND (d.altered_at IS NOT NULL OR EXISTS (SELECT FROM documents stand_in WHERE stand_in.id = d.mended_by AND stand_in.altered_at IS NOT NULL))
 RETURNING *;

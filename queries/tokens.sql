@@ -30,3 +30,6 @@ SELECT * FROM tokens WHERE id = @id;
 -- name: RevokeToken :execrows
 -- No row means that it was revoked already, which is how a link works only once.
 UPDATE tokens SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL;
+
+-- name: RevokeTokensOf :exec
+UPDATE tokens SET revoked_at = now() WHERE user_id = @user_id AND revoked_at IS NULL;

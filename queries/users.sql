@@ -23,10 +23,10 @@ WHERE seq > @after AND (@name::text = '' OR lower(name) = lower(@name))
 ORDER BY seq LIMIT @most;
 
 -- name: UpdateUser :one
--- An invitation is for one address. Nor does it outlast a promotion to operator, since any admin may have made it.
+-- An invitation is for one address.
 UPDATE users
 SET email = @email, role = @role, operator = @operator, disabled = @disabled,
-    invited_until = CASE WHEN email = @email AND (operator OR NOT @operator) THEN invited_until END
+    invited_until = CASE WHEN email = @email THEN invited_until END
 WHERE id = @id RETURNING *;
 
 -- name: OrgHasAdmin :one
@@ -49,3 +49,6 @@ SELECT org_id::uuid, id::uuid FROM accounts_of(@issuer::text, @subject::text, @e
 -- No row means that it has been taken, withdrawn or has expired.
 UPDATE users SET oidc_issuer = @issuer::text, oidc_subject = @subject::text, invited_until = NULL
 WHERE id = @id AND invited_until > now() AND folded_email(email) = folded_email(@email::text);
+
+-- name: ForgetSignOn :one
+UPDATE users SET oidc_issuer = NULL, oidc_subject = NULL, invited_until = NULL WHERE id = @id RETURNING *;

@@ -11,7 +11,7 @@ var WebhookEvents = []string{
 	"upload.complete", "upload.failed", "upload.infected", "upload.abandoned", "upload.cancelled",
 	"document.stored", "document.indexed", "document.needs_review", "document.failed", "document.expired",
 	"transfer.complete", "transfer.failed", "transfer.rejected",
-	"audit.complete", "damage.found", "damage.mended",
+	"audit.complete", "damage.found", "damage.mended", "damage.dismissed",
 }
 
 // NewWebhook asks for events to be sent to an address.

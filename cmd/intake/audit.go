@@ -16,7 +16,7 @@ import (
 const damageHeader = "ID\tKIND\tNAME\tFAULT\tDETAIL\tDISMISSED"
 
 const mendingAdvice = `These are withheld. To mend one, upload the folder, add the document or submit the transfer again,
-or put the file back from a backup and audit again. To accept its loss: intake audit dismiss ID`
+or put the file back from a backup and audit again. An admin of its organisation can accept the loss: intake audit dismiss ID`
 
 type auditCommands struct {
 	Run     auditRunCommand     `cmd:"" default:"withargs" help:"Run an audit, and wait for its end. This is the default."`
@@ -72,10 +72,6 @@ func (a *auditRunCommand) Run(ctx context.Context) error {
 
 func (a *auditRunCommand) scope(ctx context.Context, c *client.Client) (orgs []schema.Org, request schema.NewAudit, err error) {
 	request.Rescan = a.Rescan
-	if a.AllOrgs {
-		orgs, err = client.Collect(c.Orgs(ctx))
-		return orgs, request, err
-	}
 	if a.Project != "" {
 		project, err := c.FindProject(ctx, a.Project)
 		if err != nil {
@@ -83,8 +79,17 @@ func (a *auditRunCommand) scope(ctx context.Context, c *client.Client) (orgs []s
 		}
 		request.ProjectID = &project.ID
 	}
+	orgs, err = chooseOrgs(ctx, c, a.AllOrgs)
+	return orgs, request, err
+}
+
+// chooseOrgs returns every organisation, or else the caller's.
+func chooseOrgs(ctx context.Context, c *client.Client, all bool) ([]schema.Org, error) {
+	if all {
+		return client.Collect(c.Orgs(ctx))
+	}
 	me, err := c.Me(ctx)
-	return []schema.Org{me.Org}, request, err
+	return []schema.Org{me.Org}, err
 }
 
 func runAudit(ctx context.Context, c *client.Client, org schema.Org, request schema.NewAudit) (report auditReport, err error) {
@@ -169,14 +174,30 @@ func (a *auditListCommand) Run(ctx context.Context) error {
 	})
 }
 
-type auditDamageCommand struct{ clientFlags }
+type auditDamageCommand struct {
+	AllOrgs bool `help:"In every organisation, as an operator."`
+	clientFlags
+}
 
 func (a *auditDamageCommand) Run(ctx context.Context) error {
 	c, err := a.connect()
 	if err != nil {
 		return err
 	}
-	return printAll(a.clientFlags, c.Damage(ctx, uuid.Nil, true), damageHeader, damageRow)
+	orgs, err := chooseOrgs(ctx, c, a.AllOrgs)
+	if err != nil {
+		return err
+	}
+	all, names := []schema.Damage{}, map[uuid.UUID]string{}
+	for _, org := range orgs {
+		for damage, err := range c.Damage(ctx, org.ID, true) {
+			if err != nil {
+				return err
+			}
+			all, names[damage.ID] = append(all, damage), org.Name
+		}
+	}
+	return printList(a.clientFlags, all, "ORGANISATION\t"+damageHeader, func(d schema.Damage) []any { return append([]any{names[d.ID]}, damageRow(d)...) })
 }
 
 type auditDismissCommand struct {

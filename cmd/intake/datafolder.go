@@ -98,11 +98,11 @@ func (f *dataFolder) restoring(restore func() error) error {
 	if err != nil {
 		return err
 	}
-	_, fresh := os.Stat(f.join(restoringFile))
+	halfDone := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == restoringFile })
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == lockFile || name == restoringFile || name == "lost+found":
-		case fresh != nil || !slices.Contains([]string{"files", "shared", "s3", postgresFolder, adminTokenFile}, name):
+		case !halfDone || !slices.Contains([]string{"files", "shared", "s3", postgresFolder, adminTokenFile}, name):
 			return withStatus(exitRefused, fmt.Errorf("%s isn't empty, and nothing is overwritten: move it aside, or name another with --data", f.path))
 		default:
 			if err := os.RemoveAll(f.join(name)); err != nil {

@@ -117,7 +117,7 @@ type usersUpdateCommand struct {
 	oneUserFlags
 	Email    *string         `help:"A new email address."`
 	Role     *schema.OrgRole `enum:"admin,editor,member" help:"A new role in the organisation: ${enum}."`
-	Operator *bool           `negatable:"" help:"Whether the user is an operator of the whole deployment."`
+	Operator *bool           `negatable:"" help:"Whether the user is an operator of the whole deployment. A new one needs a new token or invitation."`
 	Enable   bool            `help:"Enable a disabled user again."`
 }
 

@@ -73,10 +73,14 @@ func (s *Service) UpdateUser(ctx context.Context, caller Caller, id uuid.UUID, c
 		if err != nil {
 			return user, err
 		}
+		promoted := valueOr(change.Operator, false) && !user.Operator
 		user, err = tx.UpdateUser(ctx, db.UpdateUserParams{
 			ID: id, Email: valueOr(change.Email, user.Email), Role: valueOr(change.Role, user.Role),
 			Operator: valueOr(change.Operator, user.Operator), Disabled: valueOr(change.Disabled, user.Disabled),
 		})
+		if err == nil && promoted {
+			user, err = endCredentials(ctx, tx, id)
+		}
 		if err != nil {
 			return user, err
 		}
@@ -88,6 +92,14 @@ func (s *Service) UpdateUser(ctx context.Context, caller Caller, id uuid.UUID, c
 		return user, tx.Record(ctx, "user.updated", id, describeUser(user))
 	})
 	return publicUser(user), err
+}
+
+// endCredentials is for a new operator: any admin may have made their tokens, or taken up their invitation.
+func endCredentials(ctx context.Context, tx *db.Tx, id uuid.UUID) (db.User, error) {
+	if err := tx.RevokeTokensOf(ctx, id); err != nil {
+		return db.User{}, err
+	}
+	return tx.ForgetSignOn(ctx, id)
 }
 
 // manageable returns a user whose account and tokens the caller may change. An

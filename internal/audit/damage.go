@@ -26,8 +26,17 @@ func Found(ctx context.Context, tx *db.Tx, thing db.RecordDamageParams, found Fi
 
 // Mended raises the event of each damage that a query has just ended. err is the query's.
 func Mended(ctx context.Context, tx *db.Tx, rows []db.Damage, err error) error {
+	return recordEach(ctx, tx, "damage.mended", rows, err)
+}
+
+// Dismissed is like Mended, for losses that a query has just accepted.
+func Dismissed(ctx context.Context, tx *db.Tx, rows []db.Damage, err error) error {
+	return recordEach(ctx, tx, "damage.dismissed", rows, err)
+}
+
+func recordEach(ctx context.Context, tx *db.Tx, action string, rows []db.Damage, err error) error {
 	for i := 0; i < len(rows) && err == nil; i++ {
-		err = record(ctx, tx, "damage.mended", rows[i])
+		err = record(ctx, tx, action, rows[i])
 	}
 	return err
 }

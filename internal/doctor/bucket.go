@@ -21,7 +21,10 @@ import (
 	"github.com/intake/intake/internal/upload"
 )
 
-const permissionsRemedy = "Check the --s3- flags, and give the credentials the permissions in docs/production.md."
+const (
+	permissionsRemedy = "Check the --s3- flags, and give the credentials the permissions in docs/production.md."
+	documentsPrefix   = "firms/"
+)
 
 // Bucket uses the store as clients, browsers at origin and agents do. client may be nil.
 func Bucket(store *objectstore.Store, origin string, client *http.Client) Exam {
@@ -102,16 +105,23 @@ func (t *trial) completeAndRead(ctx context.Context, id string) (err error) {
 
 func (t *trial) writeOnce(ctx context.Context) schema.Check {
 	const name subject = "write-once PUT"
-	key := t.key + "-once"
+	key := documentsPrefix + "doctor/" + rand.Text()
+	var stored http.Header
 	signed, err := t.store.SignPutOnce(ctx, key, int64(len(t.content)), patience)
 	if err == nil {
-		_, _, err = t.send(ctx, http.MethodPut, signed, t.content)
+		stored, _, err = t.send(ctx, http.MethodPut, signed, t.content)
 	}
 	if err != nil {
-		return name.failed(err, "Documents need a store that takes If-None-Match on a PUT: upgrade this one.")
+		return name.failed(err, "Documents need a store that takes If-None-Match on a PUT, and the permissions for "+documentsPrefix+" in docs/production.md.")
 	}
-	defer func() { _ = t.store.Purge(ctx, key) }() // the same has just worked
-	if _, _, err := t.send(ctx, http.MethodPut, signed, t.content); err == nil {
+	body, err := t.store.GetPinned(ctx, objectstore.PinOf(key, stored.Get("ETag"), stored.Get("X-Amz-Version-Id")))
+	if err == nil {
+		err = body.Close()
+	}
+	_, _, refusal := t.send(ctx, http.MethodPut, signed, t.content)
+	if err := cmp.Or(err, t.store.Purge(ctx, key)); err != nil {
+		return name.failed(err, permissionsRemedy)
+	} else if refusal == nil {
 		return name.warned("the store ignores If-None-Match, so a client can spoil its document until the URL expires; it would be withheld", "Upgrade the store, or turn on versioning.")
 	}
 	return name.passed("a document can't be overwritten through its signed URL")
@@ -182,7 +192,7 @@ func lifecycle(ctx context.Context, store *objectstore.Store) schema.Check {
 		overlaps := func(kept string) bool {
 			return strings.HasPrefix(kept, rule.Prefix) || strings.HasPrefix(rule.Prefix, kept)
 		}
-		if !staging && (overlaps("firms/") || overlaps("Projects/")) {
+		if !staging && (overlaps(documentsPrefix) || overlaps("Projects/")) {
 			return name.failed(fmt.Sprintf("the rule %q would delete documents or reports", rule.ID), "Remove it, or narrow it to "+upload.StagingPrefix)
 		}
 		tidied = tidied || rule.Prefix == upload.StagingPrefix

@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/diskspace"
 	"github.com/intake/intake/internal/outputdir"
+	"github.com/intake/intake/internal/wire"
 )
 
 const (
@@ -37,7 +38,7 @@ func Output(dir string, write bool) Exam {
 // Writable writes, syncs and renames a file in a folder, and measures its room.
 func Writable(name subject, dir string) Exam {
 	return one(func(context.Context) schema.Check {
-		var space diskspace.Space
+		var space wire.Space
 		err := tryWriting(dir)
 		if err == nil {
 			space, err = diskspace.Of(dir)
@@ -63,7 +64,7 @@ func tryWriting(dir string) error {
 	return os.Remove(renamed)
 }
 
-func room(name subject, folder string, space diskspace.Space) schema.Check {
+func room(name subject, folder string, space wire.Space) schema.Check {
 	const remedy = "Free some room, or grow the file system."
 	left := fmt.Sprintf("%s has %s free", folder, archive.FormatBytes(space.Free))
 	switch {

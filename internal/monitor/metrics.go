@@ -62,7 +62,7 @@ func (m *Monitor) addMachines(ctx context.Context, now scrape, agents []wire.Ann
 
 	free := now.gauge("disk_free_bytes", "Room left where each folder is.", "owner", "folder")
 	size := now.gauge("disk_size_bytes", "The size of the file system where each folder is.", "owner", "folder")
-	addDisks := func(owner string, disks map[string]diskspace.Space) {
+	addDisks := func(owner string, disks map[string]wire.Space) {
 		for folder, space := range disks {
 			free.WithLabelValues(owner, folder).Set(float64(space.Free))
 			size.WithLabelValues(owner, folder).Set(float64(space.Size))

@@ -72,6 +72,19 @@ func TestAdminCannotBecomeAnOperator(t *testing.T) {
 		stack.NewOrg(t, "other").Do(t, http.MethodPost, "/api/tokens", schema.NewToken{Name: "x", UserID: &admin.UserID}))
 }
 
+func TestNoWayInThatAnAdminMayHoldOutlastsAPromotionToOperator(t *testing.T) {
+	stack := quietStack(t)
+	user := stack.NewUser(t, "ada", schema.OrgMember)
+	stack.Database.Exec(t, "UPDATE users SET oidc_issuer = 'provider', oidc_subject = 'an admin' WHERE id = $1", user.UserID)
+	promoted := servertest.Call[schema.User](t, stack.Caller, http.MethodPatch, "/api/users/"+user.UserID.String(), schema.UserChange{Operator: new(true)})
+	assert.True(t, promoted.Operator)
+	assert.False(t, promoted.SingleSignOn)
+	assertRefused(t, http.StatusUnauthorized, schema.CodeUnauthenticated, user.Do(t, http.MethodGet, "/api/me", nil))
+
+	servertest.Call[schema.User](t, stack.Caller, http.MethodPatch, "/api/users/"+stack.UserID.String(), schema.UserChange{Operator: new(true)})
+	assert.Equal(t, http.StatusOK, stack.Do(t, http.MethodGet, "/api/me", nil).Status, "one who was an operator already keeps theirs")
+}
+
 func TestTwoAdminsSteppingDownAtOnceLeaveOne(t *testing.T) {
 	first := quietStack(t).NewOrg(t, "other")
 	admins := []servertest.Caller{first, first.NewUser(t, "second", schema.OrgAdmin)}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 	"time"
@@ -218,7 +219,7 @@ func TestSendingAgainMendsWhatHasVanishedOrChanged(t *testing.T) {
 			assert.Equal(t, each(fault), faults)
 			assert.Empty(t, s.offered(t))
 
-			assert.Equal(t, 1, int(s.upload(t).Counts.Skipped), "only the sound file is skipped")
+			assert.Equal(t, 1, s.upload(t).Counts.Skipped, "only the sound file is skipped")
 			s.addDocument(t)
 			s.submit(t)
 			audit, faults := s.audit(t, schema.NewAudit{})
@@ -238,6 +239,28 @@ func TestUploadOverDamageThatNoAuditHasSeenDoesNotMakeItTheRecord(t *testing.T) 
 	assert.Equal(t, everyKind, s.offered(t))
 }
 
+func TestNoOtherPaperTakesTheLinkOfAWithheldOne(t *testing.T) {
+	s := newShelves(t, nil)
+	write(t, filepath.Join(s.folder, "old", "a.pdf"), samplepdf.New("another paper"))
+	s.upload(t)
+	require.NoError(t, os.Remove(filepath.Join(s.FilesDir, s.pdfPath())))
+	require.NoError(t, os.Remove(filepath.Join(s.folder, "a.pdf")))
+	s.audit(t, schema.NewAudit{})
+	assert.Equal(t, 1, s.upload(t).Counts.Missing)
+	assert.Empty(t, linksOf(t, s.Stack, s.search)[0])
+}
+
+func TestDocumentFollowsTheMendingOfTheOneThatMendedIt(t *testing.T) {
+	s := newShelves(t, nil)
+	first := s.document
+	for range 2 {
+		require.NoError(t, s.Store.Purge(t.Context(), s.documentKey(t)))
+		require.Error(t, s.client.DownloadDocument(t.Context(), s.document, io.Discard))
+		s.document = s.addDocument(t)
+	}
+	assert.NoError(t, s.client.DownloadDocument(t.Context(), first, io.Discard))
+}
+
 func TestRescanWithholdsWhatNewSignaturesFind(t *testing.T) {
 	signatures := t.TempDir()
 	require.NoError(t, localstack.WriteTestSignatures(signatures))
@@ -250,8 +273,11 @@ func TestRescanWithholdsWhatNewSignaturesFind(t *testing.T) {
 	assert.Len(t, audit.Problems, 1)
 	assert.Empty(t, faults)
 
-	write(t, filepath.Join(signatures, "new.ndb"), fmt.Appendf(nil, "Dormant.Threat:0:*:%x\n", "dormant"))
-	require.NoError(t, scanner.Restart(t.Context()))
+	lookFor := func(word string) {
+		write(t, filepath.Join(signatures, "new.ndb"), fmt.Appendf(nil, "Dormant.Threat:0:*:%x\n", word))
+		require.NoError(t, scanner.Restart(t.Context()))
+	}
+	lookFor("dormant")
 	_, faults = s.audit(t, schema.NewAudit{})
 	assert.Empty(t, faults)
 	for _, rescan := range []bool{true, false} { // the right hash says nothing against an infection
@@ -261,6 +287,14 @@ func TestRescanWithholdsWhatNewSignaturesFind(t *testing.T) {
 		assert.Empty(t, s.offered(t))
 	}
 
+	lookFor("something else")
+	write(t, filepath.Join(s.folder, "renamed.pdf"), dormantPDF)
+	assert.Equal(t, 2, s.upload(t).Counts.Invalid, "the agent's older signatures don't undo the finding")
+	assert.Empty(t, s.offered(t))
+	assert.Equal(t, http.StatusNotFound, s.Do(t, http.MethodGet, "/files/"+path.Dir(s.pdfPath())+"/renamed.pdf", nil).Status)
+	require.NoError(t, os.Remove(filepath.Join(s.folder, "renamed.pdf")))
+
+	lookFor("dormant")
 	write(t, filepath.Join(s.folder, "a.pdf"), samplepdf.New("harmless"))
 	s.upload(t)
 	assert.Equal(t, samplepdf.New("harmless"), s.Do(t, http.MethodGet, linksOf(t, s.Stack, s.search)[0], nil).Body)

@@ -45,7 +45,11 @@ func (s Shelf) Audit(ctx context.Context, turn *audit.Turn) (last int64, err err
 		return 0, err
 	}
 	news := map[uuid.UUID][]db.ListFilesToAuditRow{} // by search
+	threats := map[string]audit.Finding{}            // by hash
 	for i, found := range s.lookAt(ctx, turn, files) {
+		if found.Threat != "" {
+			threats[files[i].SearchFile.SHA256] = found
+		}
 		if file := files[i]; found.Unchecked == nil && (found.Fault != "" || file.Damaged) {
 			news[file.SearchFile.SearchID] = append(news[file.SearchFile.SearchID], file)
 		} else {
@@ -53,7 +57,7 @@ func (s Shelf) Audit(ctx context.Context, turn *audit.Turn) (last int64, err err
 		}
 	}
 	for searchID, files := range news {
-		if err := s.confirm(ctx, turn, searchID, files); err != nil {
+		if err := s.confirm(ctx, turn, searchID, files, threats); err != nil {
 			return 0, err
 		}
 	}
@@ -106,7 +110,7 @@ func (s Shelf) read(ctx context.Context, turn *audit.Turn, projectID uuid.UUID, 
 
 // confirm looks again at files that seem newly damaged or mended, and acts only if
 // their search stood still meanwhile: an upload replaces a file before its record.
-func (s Shelf) confirm(ctx context.Context, turn *audit.Turn, searchID uuid.UUID, files []db.ListFilesToAuditRow) error {
+func (s Shelf) confirm(ctx context.Context, turn *audit.Turn, searchID uuid.UUID, files []db.ListFilesToAuditRow, threats map[string]audit.Finding) error {
 	for range confirmTries {
 		var before db.GetSearchStillnessRow
 		err := s.DB.InTenant(ctx, turn.Actor, func(tx *db.Tx) (err error) {
@@ -121,6 +125,11 @@ func (s Shelf) confirm(ctx context.Context, turn *audit.Turn, searchID uuid.UUID
 			break
 		}
 		findings := s.lookAt(ctx, turn, files)
+		for i, file := range files {
+			if threat, found := threats[file.SearchFile.SHA256]; found { // it stands, whatever the scanner has done since
+				findings[i] = threat
+			}
+		}
 		err = s.DB.InTenant(ctx, turn.Actor, func(tx *db.Tx) error { return applyFindings(ctx, tx, searchID, before.Revision, files, findings) })
 		if err == nil {
 			for i, found := range findings {

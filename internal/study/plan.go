@@ -21,6 +21,7 @@ import (
 type Plan struct {
 	files     map[string]FileMatch // by stored path
 	ambiguous map[string]bool      // by key
+	expected  map[string]bool      // by key
 	missing   []Missing
 	links     db.LinkStudiesParams
 }
@@ -31,6 +32,8 @@ type Change struct {
 	// Expected files may arrive later. They link nothing yet, but they are
 	// rivals for a match by ending, so that no link is made that they would rule out.
 	Expected []string
+	// withheld files are rivals likewise, or another paper would take the place of one.
+	withheld []string
 }
 
 // FileMatch is what a file is to the studies.
@@ -61,6 +64,15 @@ func PlanLinks(ctx context.Context, tx *db.Tx, searchID uuid.UUID, change Change
 	if err != nil {
 		return nil, fmt.Errorf("list the files: %w", err)
 	}
+	withheld, err := tx.ListWithheldFiles(ctx, searchID)
+	if err != nil {
+		return nil, fmt.Errorf("list the withheld files: %w", err)
+	}
+	for _, file := range withheld {
+		if file.WasLinkable {
+			change.withheld = append(change.withheld, file.Path)
+		}
+	}
 	return newPlan(studies, files, change), nil
 }
 
@@ -77,8 +89,15 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 			fileKeys = append(fileKeys, key)
 		}
 	}
+	expected := map[string]bool{} // by key
 	for _, path := range change.Expected {
-		fileKeys = append(fileKeys, pathkey.KeyOfStored(path))
+		key := pathkey.KeyOfStored(path)
+		fileKeys, expected[key] = append(fileKeys, key), true
+	}
+	for _, path := range change.withheld {
+		if !withdrawn[path] {
+			fileKeys = append(fileKeys, pathkey.KeyOfStored(path))
+		}
 	}
 	for _, study := range studies {
 		for _, path := range study.PDFPaths {
@@ -87,7 +106,7 @@ func newPlan(studies []db.ListStudiesToMatchRow, files []string, change Change) 
 	}
 
 	pairs := match.Paths(fileKeys, names)
-	plan := &Plan{files: map[string]FileMatch{}, ambiguous: pairs.AmbiguousFiles}
+	plan := &Plan{files: map[string]FileMatch{}, ambiguous: pairs.AmbiguousFiles, expected: expected}
 	for _, study := range studies {
 		if withdrawn[orZero(study.DeliveredPath)] || withdrawn[orZero(study.WithheldPath)] {
 			study.DeliveredPath, study.WithheldPath, study.LinkedByHand = nil, nil, false
@@ -107,7 +126,7 @@ func (p *Plan) place(study db.ListStudiesToMatchRow, keys []string, pairs match.
 	for i, key := range keys {
 		fileKey, found := pairs.File[key]
 		path, here := stored[fileKey]
-		expected = expected || found && !here
+		expected = expected || found && !here && p.expected[fileKey]
 		if !found || !here || slices.Contains(study.UnlinkedPaths, path) || slices.Contains(matched, path) {
 			continue
 		}

@@ -45,8 +45,8 @@ func (j *job) process(ctx context.Context) error {
 	}
 	annotate := j.annotating(ctx, left)
 	return j.advance(ctx, complete, stored, func(tx *db.Tx) error {
-		mended, err := tx.SupersedeDamagedBags(ctx, j.row.ID)
-		if err := audit.Mended(ctx, tx, mended, err); err != nil {
+		superseded, err := tx.SupersedeDamagedBags(ctx, j.row.ID)
+		if err := audit.Dismissed(ctx, tx, superseded, err); err != nil {
 			return err
 		}
 		return annotate(tx)

@@ -53,7 +53,11 @@ func (s *Service) Finalize(ctx context.Context, ref Ref) error {
 			return err
 		}
 		crashpoint.At("upload.finalize.report-stored")
-		if err := s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return end.commit(ctx, tx) }); !errors.Is(err, errStale) {
+		err = s.db.InTenant(ctx, actor, func(tx *db.Tx) error { return end.commit(ctx, tx) })
+		if err == nil {
+			s.log.InfoContext(ctx, "finalized", "upload", end.row.ID, "org", end.row.OrgID, "search", end.row.SearchID, "status", *end.row.EndsAs)
+		}
+		if !errors.Is(err, errStale) {
 			return err
 		}
 	}
@@ -83,6 +87,9 @@ func prepare(ctx context.Context, tx *db.Tx, ref Ref) (end ending, err error) {
 		return end, fmt.Errorf("read the agent's result: %w", err)
 	}
 	if err := distrustUnsent(ctx, tx, end.row, files); err != nil {
+		return end, err
+	}
+	if err := upholdAudits(ctx, tx, end.row, files); err != nil {
 		return end, err
 	}
 	for _, file := range files {

@@ -62,6 +62,11 @@ func (DeliverArgs) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue
 
 // Deliver makes one attempt if one is due, and says when to come again, if ever.
 func (s *Service) Deliver(ctx context.Context, args DeliverArgs) (again time.Duration, err error) {
+	leave, later := s.lanes.enter(args.OrgID)
+	if later > 0 {
+		return later, nil
+	}
+	defer leave()
 	actor := db.System(args.OrgID, actorName)
 	var delivery db.WebhookDelivery
 	hook, err := db.Get(ctx, s.db, actor, func(tx *db.Tx) (_ db.Webhook, err error) {

@@ -44,6 +44,7 @@ type Service struct {
 	config Config
 	db     *db.DB
 	http   *http.Client
+	lanes  lanes
 }
 
 // New returns the service.

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"time"
-
-	"github.com/intake/intake/internal/diskspace"
-)
+import "time"
 
 // AnnounceEvery is how often an agent, busy or idle, sends an Announce.
 const AnnounceEvery = 30 * time.Second
@@ -18,7 +14,13 @@ type Announce struct {
 	// OutputFault says why the output folder can't be used, if it can't.
 	OutputFault string `json:"outputFault,omitempty"`
 	// Disks has "output" and "scratch".
-	Disks map[string]diskspace.Space `json:"disks"`
+	Disks map[string]Space `json:"disks"`
+}
+
+// Space is a file system's size, and how much of it an ordinary user can still fill, in bytes.
+type Space struct {
+	Free int64 `json:"free"`
+	Size int64 `json:"size"`
 }
 
 // Scanner is one of an agent's clamds: its VERSION, or why it gave none.
