@@ -132,10 +132,14 @@ func (a *Agent) run(ctx context.Context) (err error) {
 		return fmt.Errorf("open the scratch folder (--scratch): %w", err)
 	}
 	defer a.scratch.close()
+	a.scanners.Recheck(ctx)
+	if err := a.scanners.Unsafe(ctx); err != nil {
+		return err
+	}
 	announcing, stop := context.WithCancel(ctx)
 	defer stop()
 	go a.keepAnnouncing(announcing)
-	version, err := a.vetScanners(ctx)
+	version, err := a.awaitScanner(ctx)
 	if err != nil {
 		return err
 	}

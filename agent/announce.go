@@ -42,7 +42,10 @@ func (a *Agent) describe(ctx context.Context) wire.Announce {
 	for _, client := range a.scanners.Clients() {
 		var scanner wire.Scanner
 		var err error
-		if scanner.Version, err = client.Version(ctx); err != nil {
+		if scanner.Version, err = client.Version(ctx); err == nil {
+			err = a.scanners.Doubt(client)
+		}
+		if err != nil {
 			scanner.Fault = err.Error()
 		}
 		self.Scanners = append(self.Scanners, scanner)

@@ -64,13 +64,8 @@ func (j *job) engine() string {
 	return strings.Join(versions, betweenEngines)
 }
 
-// vetScanners proves that every clamd in reach owns up to what it can't scan,
-// and returns the version of one.
-func (a *Agent) vetScanners(ctx context.Context) (version string, err error) {
-	a.scanners.Recheck(ctx)
-	if err := a.scanners.Unsafe(ctx); err != nil {
-		return "", err
-	}
+// awaitScanner returns the version of a clamd that can be used.
+func (a *Agent) awaitScanner(ctx context.Context) (version string, err error) {
 	err = a.withScanner(ctx, func(_ *clamd.Client, its string) error {
 		version = its
 		return nil

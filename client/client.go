@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -95,7 +96,11 @@ func (c *Client) notIntake(what string) error {
 }
 
 func (c *Client) unreachable(cause error) error {
-	return fmt.Errorf("%w at %s (%w): check the address, and that intake is running", ErrUnreachable, c.base, withoutURL(cause))
+	advice := "check the address, and that intake is running"
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](cause); untrusted {
+		advice = "if its certificate is from a private CA, name that CA's file in SSL_CERT_FILE"
+	}
+	return fmt.Errorf("%w at %s (%w): %s", ErrUnreachable, c.base, withoutURL(cause), advice)
 }
 
 // withoutURL drops the address that net/http puts in its errors, which may be presigned.

@@ -69,7 +69,9 @@ func TestDoctorSaysHowToMendEachThingThatIsWrong(t *testing.T) {
 	assertFailed(t, checks["CORS"], "ETag")
 	assert.Equal(t, schema.CheckWarned, checks["signatures"].Status)
 
-	checks = doctor("--database-url", database.OwnerURL, "--s3-public-endpoint", "http://"+nowhere, "--amqp-url", "amqp://a:private@"+nowhere, "--clamd", nowhere)
+	checks = doctor("--database-url", database.OwnerURL, "--s3-public-endpoint", "http://"+nowhere, "--amqp-url", "amqp://a:private@"+nowhere, "--clamd", nowhere,
+		"--tls-cert", newCertificate(t, t.TempDir()).chainFile, "--tls-key", newCertificate(t, t.TempDir()).keyFile)
+	assertFailed(t, checks["certificate"], "does not match")
 	assertFailed(t, checks["database"], "intake_server")
 	assertFailed(t, checks["signed PUT"], "--s3-public-endpoint")
 	assertFailed(t, checks["broker"], "--amqp-url")
@@ -116,7 +118,10 @@ func TestUpTakesNewSignaturesAndSaysWhileTheyAreOld(t *testing.T) {
 	assert.Contains(t, checks, "agent")
 
 	require.NoError(t, os.Remove(filepath.Join(d.files, outputdir.Sentinel)))
+	require.NoError(t, os.Rename(d.data+"/shared", d.data+"/mounted"))
+	require.NoError(t, os.Mkdir(d.data+"/shared", 0o755))
 	text := d.run(t, "doctor")
+	assert.Regexp(t, `failed +shared directory.*mounted`, text.stdout)
 	assert.Equal(t, 1, text.status)
 	assert.Regexp(t, `failed +output folder.*\n +→ Mount the share`, text.stdout)
 }
@@ -134,6 +139,7 @@ func TestBadConfigurationStopsAtOnceAndNamesItsFlag(t *testing.T) {
 		up --listen=0.0.0.0:8080
 		up --public-url=intake.example.org
 		up --public-url=https://example.org/intake
+		up --public-url=https://example.org:99999
 		up --tls-cert=chain.pem
 		up --tls-cert=chain.pem --tls-key=key.pem
 		up --public-url=http://example.org --tls-cert=chain.pem --tls-key=key.pem
@@ -151,6 +157,8 @@ func TestBadConfigurationStopsAtOnceAndNamesItsFlag(t *testing.T) {
 		serve --s3-public-endpoint=example.org
 		serve --s3-access-key=alone
 		serve --files=absent
+		serve --shared-dir=shared
+		serve --cache-dir=/dev/null
 		serve --pdf-base-url=example.org
 		agent --concurrency=0
 		agent --otlp-endpoint=4318`)) {

@@ -16,7 +16,8 @@ import (
 const damageHeader = "ID\tKIND\tNAME\tFAULT\tDETAIL\tDISMISSED"
 
 const mendingAdvice = `These are withheld. To mend one, upload the folder, add the document or submit the transfer again,
-or put the file back from a backup and audit again. An admin of its organisation can accept the loss: intake audit dismiss ID`
+or put the file back from a backup and audit again. An infected one needs a clean copy.
+An admin of its organisation can accept the loss: intake audit dismiss ID`
 
 type auditCommands struct {
 	Run     auditRunCommand     `cmd:"" default:"withargs" help:"Run an audit, and wait for its end. This is the default."`

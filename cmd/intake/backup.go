@@ -99,6 +99,6 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("Restored the backup of %s to %s\nStart intake up there, then check it with: intake audit --all-orgs\n", cell(saved.CreatedAt), dir)
+	_, err = fmt.Printf("Restored the backup of %s to %s\nStart intake up there, then check it with: INTAKE_DATA=%s intake audit --all-orgs\n", cell(saved.CreatedAt), dir, shellWord(dir))
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -24,7 +25,7 @@ type doctorCommands struct {
 }
 
 type scanBytesFlag struct {
-	ScanBytes int64 `placeholder:"N" help:"The size of file that clamd must take. Default: that of the largest document."`
+	ScanBytes uint32 `placeholder:"N" help:"The size of file that clamd must take. Default: that of the largest document."`
 }
 
 type doctorAskCommand struct {
@@ -37,7 +38,7 @@ func (d *doctorAskCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	diagnosis, err := c.Examine(ctx, schema.Examination{ScanBytes: d.ScanBytes})
+	diagnosis, err := c.Examine(ctx, schema.Examination{ScanBytes: int64(d.ScanBytes)})
 	if code := schema.CodeOf(err); err != nil && (code == "" || code == schema.CodeUnavailable) {
 		return fmt.Errorf("%w\nTo check without a server, run intake doctor serve with that server's flags and variables", err)
 	} else if err != nil {
@@ -58,26 +59,45 @@ func (d *doctorServeCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var unopened []doctor.Exam
+	var own []doctor.Exam
+	if d.TLSCert != "" {
+		own = append(own, doctor.Try("certificate", func(context.Context) error { return checkCertificate(d.TLSCert, d.TLSKey) },
+			"it fits its key, and has not expired", "Renew it, and check --tls-cert and --tls-key."))
+	}
 	if on.DB, err = db.Open(ctx, d.DatabaseURL); err != nil {
-		unopened = append(unopened, doctor.Failed("database", err, doctor.DatabaseRemedy))
+		own = append(own, doctor.Failed("database", err, doctor.DatabaseRemedy))
 	} else {
 		defer on.DB.Close()
 	}
 	if transport, err := broker.Dial(ctx, d.AMQPURL, log); err != nil {
-		unopened = append(unopened, doctor.Failed("broker", err, doctor.BrokerRemedy))
+		own = append(own, doctor.Failed("broker", err, doctor.BrokerRemedy))
 	} else {
 		defer transport.Close()
 		on.Broker = transport
 	}
-	return printDiagnosis(server.Examine(ctx, d.Settings, on, schema.Examination{ScanBytes: d.ScanBytes}, unopened...), d.JSON)
+	return printDiagnosis(server.Examine(ctx, d.Settings, on, schema.Examination{ScanBytes: int64(d.ScanBytes)}, own...), d.JSON)
+}
+
+func checkCertificate(certFile, keyFile string) error {
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err == nil && time.Now().After(pair.Leaf.NotAfter) {
+		return fmt.Errorf("it expired on %s", pair.Leaf.NotAfter.Format(time.DateOnly))
+	}
+	return err
 }
 
 type doctorAgentCommand struct {
 	agentCommand
-	ScanBytes       int64         `default:"104857600" placeholder:"N" help:"The size of file that clamd must take (default: ${default})."`
+	ScanBytes       uint32        `default:"524288000" placeholder:"N" help:"The size of file that clamd must take. Default: that of the largest PDF, 500 MiB."`
 	SignatureMaxAge time.Duration `default:"72h" help:"The age at which ClamAV's signatures count as old."`
 	JSON            bool          `help:"Print JSON on standard output."`
+}
+
+func (d *doctorAgentCommand) Validate() error {
+	if d.AMQPURL == "" {
+		return errors.New("give the agent's --amqp-url")
+	}
+	return d.agentCommand.Validate()
 }
 
 func (d *doctorAgentCommand) Run(ctx context.Context) error {
@@ -99,7 +119,7 @@ func (d *doctorAgentCommand) Run(ctx context.Context) error {
 		exams = append(exams, doctor.Writable("scratch folder", scratch))
 	}
 	for _, scanner := range d.scanners() {
-		exams = append(exams, doctor.Scanner(scanner, d.ScanBytes, d.SignatureMaxAge))
+		exams = append(exams, doctor.Scanner(scanner, int64(d.ScanBytes), d.SignatureMaxAge))
 	}
 	return printDiagnosis(doctor.Run(ctx, exams...), d.JSON)
 }

@@ -97,7 +97,7 @@ func documentNote(d schema.Document) string {
 	case d.FailureReason != nil:
 		notes = append(notes, *d.FailureReason)
 	case d.AlteredAt != nil:
-		notes = append(notes, "withheld: the stored file is no longer the one that arrived; ask the operator to restore it")
+		notes = append(notes, "withheld: the stored file has changed or is gone; add it again, or ask the operator to restore it")
 	case d.Status == schema.DocumentNeedsReview:
 		notes = append(notes, "not scanned: "+d.Scan.Detail)
 	case d.TextNote != nil && d.Searchable:

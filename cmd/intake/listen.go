@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -39,10 +40,17 @@ func (f httpFlags) check() error {
 		return nil
 	case err != nil || public.Scheme != "http" && public.Scheme != "https" || public.Hostname() == "" || len(public.Path) > 1 || public.User != nil || public.RawQuery+public.Fragment != "":
 		return errors.New("--public-url must be a scheme and a host, such as https://intake.example.org")
+	case !isPort(cmp.Or(public.Port(), "80")):
+		return errors.New("--public-url has a port that is out of range")
 	case f.TLSCert != "" && public.Scheme != "https":
 		return errors.New("--public-url must start with https:// where there is a --tls-cert")
 	}
 	return nil
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port > 0
 }
 
 // publicURL is written as browsers write an origin. listening stands in for a --public-url that isn't given.

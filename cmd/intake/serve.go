@@ -55,7 +55,16 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Validate() error {
-	return cmp.Or(c.check(), c.Settings.Validate(), c.checkStore())
+	return cmp.Or(c.check(), c.Settings.Validate(), c.checkStore(), c.checkFolders())
+}
+
+func (c *serveCommand) checkFolders() error {
+	if info, err := os.Stat(c.CacheDir); err == nil && !info.IsDir() {
+		return errors.New("--cache-dir must be a folder")
+	} else if c.SharedDir != "" && c.Clamd == "" {
+		return errors.New("--shared-dir is for transfers, which need --clamd too")
+	}
+	return nil
 }
 
 func (c *serveCommand) checkStore() error {

@@ -87,7 +87,11 @@ func (s *Service) Authorize(ctx context.Context, caller Caller, target Target, p
 		}
 	}
 	if !policy.allows(scope) {
-		return Scope{}, schema.Refuse(schema.CodeForbidden, "only %s may do this: ask an admin for the role", policy.needs)
+		granter := "an admin"
+		if policy.Name == Operate.Name {
+			granter = "one"
+		}
+		return Scope{}, schema.Refuse(schema.CodeForbidden, "only %s may do this: ask %s for the role", policy.needs, granter)
 	}
 	return scope, nil
 }

@@ -85,6 +85,18 @@ func (p *Pool) Unsafe(ctx context.Context) (unsafe error) {
 	return unsafe
 }
 
+// Doubt returns the ErrUnsafe that one clamd's latest probe found, if it did.
+func (p *Pool) Doubt(client *Client) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, m := range p.members {
+		if m.client == client && errors.Is(m.fault, ErrUnsafe) {
+			return m.fault
+		}
+	}
+	return nil
+}
+
 // Use calls scan with the least busy clamd and its Version, and again with
 // another if that one has an outage. With none left, it returns why.
 func (p *Pool) Use(ctx context.Context, scan func(client *Client, version string) error) (err error) {

@@ -52,7 +52,7 @@ func Agents(list func(context.Context) ([]wire.Announce, error), maxSignatureAge
 
 // examineAgent gives an agent's worst news.
 func examineAgent(agent wire.Announce, maxSignatureAge time.Duration) schema.Check {
-	name := subject("agent on " + agent.Host)
+	name := subject(fmt.Sprintf("agent on %s (%.8s)", agent.Host, agent.AgentID))
 	news := []schema.Check{name.passed("%s is alive, with its output folder and its scanner", agent.Version)}
 	if agent.OutputFault != "" {
 		news = append(news, name.failed(agent.OutputFault, outputRemedy))
@@ -63,7 +63,7 @@ func examineAgent(agent wire.Announce, maxSignatureAge time.Duration) schema.Che
 			continue
 		}
 		age := signatures(name, scanner.Version, maxSignatureAge)
-		age.Detail = "it is alive, but as for signatures, " + age.Detail
+		age.Detail = "it is alive. Its signatures: " + age.Detail
 		news = append(news, age)
 	}
 	for _, folder := range slices.Sorted(maps.Keys(agent.Disks)) {

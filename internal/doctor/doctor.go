@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,5 +67,5 @@ func (s subject) warned(detail, remedy string) schema.Check {
 }
 
 func (s subject) failed(why any, remedy string) schema.Check {
-	return schema.Check{Name: string(s), Status: schema.CheckFailed, Detail: fmt.Sprint(why), Remedy: remedy}
+	return schema.Check{Name: string(s), Status: schema.CheckFailed, Detail: strings.Join(strings.Fields(fmt.Sprint(why)), " "), Remedy: remedy}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/intake/intake/internal/archive"
 	"github.com/intake/intake/internal/diskspace"
 	"github.com/intake/intake/internal/outputdir"
+	"github.com/intake/intake/internal/transfer"
 	"github.com/intake/intake/internal/wire"
 )
 
@@ -32,6 +33,17 @@ func Output(dir string, write bool) Exam {
 			return Writable(name, dir)(ctx)[0]
 		}
 		return name.passed("%s has its %s", dir, outputdir.Sentinel)
+	})
+}
+
+// Shared sees that the folder for transfers is mounted, and writes in it.
+func Shared(dir string) Exam {
+	const name subject = "shared directory"
+	return one(func(ctx context.Context) schema.Check {
+		if err := transfer.Mounted(dir); err != nil {
+			return name.failed(err, "Mount it. If it is mounted and new, the server lays it out at its first start.")
+		}
+		return Writable(name, dir)(ctx)[0]
 	})
 }
 

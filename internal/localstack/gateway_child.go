@@ -53,7 +53,7 @@ func serveGateway(dir, addr string) error {
 			return err
 		}
 	}
-	if err := dropEmptySettings(metadata); err != nil {
+	if err := errors.Join(dropEmptySettings(metadata), dropEndedMultiparts(objects, metadata)); err != nil {
 		return err
 	}
 	sidecar, err := meta.NewSideCar(metadata)
@@ -95,6 +95,17 @@ func dropEmptySettings(metadata string) error {
 		path := filepath.Join(metadata, name)
 		if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
 			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
+}
+
+// dropEndedMultiparts removes the parts' metadata, which versitygw keeps for good after their upload has ended.
+func dropEndedMultiparts(objects, metadata string) error {
+	keys, err := fs.Glob(os.DirFS(metadata), "*/"+posix.MetaTmpMultipartDir+"/*")
+	for _, key := range keys {
+		if _, missing := os.Stat(filepath.Join(objects, key)); errors.Is(missing, fs.ErrNotExist) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(metadata, key)))
 		}
 	}
 	return err

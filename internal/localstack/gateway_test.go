@@ -105,6 +105,12 @@ func TestCompletionInterruptedByACrashCanBeRepeated(t *testing.T) {
 			object, err := store.Head(t.Context(), "key")
 			require.NoError(t, err)
 			assert.Equal(t, objectstore.Object{Size: 4, ETag: etag, ContentType: "application/zip", Metadata: map[string]string{"a": "b"}}, object)
+
+			gateway.Kill()
+			require.NoError(t, gateway.Restart(t.Context()))
+			left, err := os.ReadDir(filepath.Join(dir, "metadata", "intake", ".sgwtmp", "multipart"))
+			require.NoError(t, err)
+			assert.Empty(t, left, "nothing is kept of an ended upload's parts")
 		})
 	}
 }

@@ -40,7 +40,7 @@ func findPostgres(ctx context.Context, dir, version string) (installation, error
 }
 
 const otherVersion = `the data in %s was made by PostgreSQL %s, but this machine has PostgreSQL %d. Nothing was changed.
-To go on as before, install postgresql-%[2]s beside it. To then upgrade to the newest version that is installed:
+To go on as before, install postgresql-%[2]s beside it. To then upgrade to the newest version that is installed, with the same --data:
   1. intake backup BACKUP
   2. move the data folder aside
   3. intake restore BACKUP`

@@ -28,7 +28,7 @@ func Examine(ctx context.Context, settings Settings, on Deployment, request sche
 		exams = append(exams, doctor.Output(on.FilesDir, false))
 	}
 	if on.SharedDir != "" {
-		exams = append(exams, doctor.Writable("shared directory", on.SharedDir))
+		exams = append(exams, doctor.Shared(on.SharedDir))
 	}
 	if on.Scanner != nil {
 		exams = append(exams, doctor.Scanner(on.Scanner, cmp.Or(request.ScanBytes, settings.DocumentMaxBytes), settings.SignatureMaxAge))

@@ -84,8 +84,11 @@ func (s *Service) checkMounted(ctx context.Context) error {
 }
 
 // Ping reports whether the shared directory is there, as it isn't when its mount has gone.
-func (s *Service) Ping(context.Context) error {
-	if _, err := os.Stat(s.shared.abs(areaWork)); err != nil {
+func (s *Service) Ping(context.Context) error { return Mounted(string(s.shared)) }
+
+// Mounted is Ping for a shared directory that no service has.
+func Mounted(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, areaWork)); err != nil {
 		return fmt.Errorf("is the shared directory mounted? %w", err)
 	}
 	return nil
