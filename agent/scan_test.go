@@ -107,6 +107,8 @@ func TestStockClamdIsNeverUsed(t *testing.T) {
 		require.NoError(t, err)
 		require.ErrorContains(t, a.Run(t.Context()), "AlertEncrypted")
 		u.locked(func() { require.Empty(t, u.claims) })
+		a.scratch = &scratch{} // Run has closed its own
+		require.Contains(t, a.describe(t.Context()).Scanners[0].Fault, "AlertEncrypted", "nor does it tell the server that all is well")
 	})
 	t.Run("between uploads", func(t *testing.T) {
 		w := newWorld(t)
