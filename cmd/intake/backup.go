@@ -80,6 +80,9 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := refuseAnothers(dir); err != nil {
+		return withStatus(exitRefused, err)
+	}
 	folder, err := lockDataFolder(dir)
 	if err != nil {
 		return err

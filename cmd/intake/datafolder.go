@@ -60,6 +60,16 @@ type dataFolder struct {
 	lock *os.File
 }
 
+// refuseAnothers keeps root from giving the database to another account, and so shutting its owner out.
+func refuseAnothers(path string) error {
+	if info, err := os.Stat(path); err == nil {
+		if owner := info.Sys().(*syscall.Stat_t).Uid; int(owner) != os.Geteuid() {
+			return fmt.Errorf("--data: %s is another user's: run this as them, with sudo -u '#%d'", path, owner)
+		}
+	}
+	return nil
+}
+
 // lockDataFolder creates and locks a folder. The kernel drops the lock with the process, so none is left by a crash.
 func lockDataFolder(path string) (folder *dataFolder, err error) {
 	// Others may pass through, to reach shared/. Each private part guards itself.
@@ -67,9 +77,8 @@ func lockDataFolder(path string) (folder *dataFolder, err error) {
 		return nil, fmt.Errorf("--data: %w", err)
 	}
 	folder = &dataFolder{path: path}
-	// Root would give the database to another account, and so shut its owner out.
-	if info, err := os.Stat(folder.join(lockFile)); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
-		return nil, fmt.Errorf("--data: %s is another user's: run this as the owner of %s", path, lockFile)
+	if err := refuseAnothers(folder.join(lockFile)); err != nil {
+		return nil, err
 	}
 	if folder.lock, err = os.OpenFile(folder.join(lockFile), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
 		return nil, fmt.Errorf("--data: %w", err)
