@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"mime"
 	"net/http"
 	"strings"
@@ -124,6 +126,20 @@ func streams(mediaType, description string) func(*huma.Operation) {
 			Description: cmp.Or(description, http.StatusText(http.StatusOK)),
 			Content:     map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
 		}}
+	}
+}
+
+// stream sends a body that is made as it goes. One that fails half-way breaks the
+// connection, so that no client takes the first half for the whole.
+func (a *API) stream(out huma.Context, write func(io.Writer) error) {
+	buffered := bufio.NewWriterSize(out.BodyWriter(), 64<<10)
+	err := write(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		_ = a.problemFor(out.Context(), out.Operation().OperationID, err) // to log it
+		panic(http.ErrAbortHandler)
 	}
 }
 

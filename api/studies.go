@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"mime"
@@ -131,8 +130,6 @@ func takesList(op *huma.Operation) {
 	}
 }
 
-// sendExport streams an export. One that fails half-way breaks the connection, so
-// that no client takes the first half for the whole.
 func (a *API) sendExport(out huma.Context, in *exportInput, export func(io.Writer) error) {
 	name, contentType := "studies", reports.ContentType
 	if in.PDF == schema.PDFLacks {
@@ -142,13 +139,5 @@ func (a *API) sendExport(out huma.Context, in *exportInput, export func(io.Write
 		contentType = risContentType + "; charset=utf-8"
 	}
 	attach(out, contentType, name+"."+string(in.Format))
-	buffered := bufio.NewWriterSize(out.BodyWriter(), 64<<10)
-	err := export(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	if err != nil {
-		_ = a.problemFor(out.Context(), out.Operation().OperationID, err) // to log it
-		panic(http.ErrAbortHandler)
-	}
+	a.stream(out, export)
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
@@ -56,9 +55,7 @@ func mountBatches(g group, uploads *upload.Service) {
 			write, err := uploads.BatchReport(ctx, scope, in.Batch)
 			return &huma.StreamResponse{Body: func(out huma.Context) {
 				attach(out, reports.ContentType, "report-"+in.Batch.String()+".csv")
-				if write(out.BodyWriter()) != nil {
-					panic(http.ErrAbortHandler) // a report that is cut short must not look whole
-				}
+				g.stream(out, write)
 			}}, err
 		})
 }
