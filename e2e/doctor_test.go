@@ -69,14 +69,14 @@ func TestDoctorSaysHowToMendEachThingThatIsWrong(t *testing.T) {
 	assertFailed(t, checks["CORS"], "ETag")
 	assert.Equal(t, schema.CheckWarned, checks["signatures"].Status)
 
-	checks = doctor("--database-url", database.OwnerURL, "--s3-public-endpoint", "http://"+nowhere, "--amqp-url", "amqp://a:private@"+nowhere, "--clamd", nowhere,
+	checks = doctor("--database-url", database.OwnerURL, "--s3-public-endpoint", "http://"+nowhere, "--amqp-url", "amqp://a:hushhush@"+nowhere, "--clamd", nowhere,
 		"--tls-cert", newCertificate(t, t.TempDir()).chainFile, "--tls-key", newCertificate(t, t.TempDir()).keyFile)
 	assertFailed(t, checks["certificate"], "does not match")
 	assertFailed(t, checks["database"], "intake_server")
 	assertFailed(t, checks["signed PUT"], "--s3-public-endpoint")
 	assertFailed(t, checks["broker"], "--amqp-url")
 	assertFailed(t, checks["clamd"], "--clamd")
-	assert.NotRegexp(t, "private|X-Amz", fmt.Sprint(checks))
+	assert.NotRegexp(t, "hushhush|X-Amz", fmt.Sprint(checks))
 
 	checks = doctor("--database-url", dbtest.AsServer(t, dbtest.Empty(t)), "--s3-secret-key", "wrong", "--clamd", stacktest.OwnClamd(t, localstack.ClamdOptions{Stock: true}).Addr())
 	assertFailed(t, checks["database"], "intake migrate")
