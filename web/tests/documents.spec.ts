@@ -181,9 +181,10 @@ test("a document whose stored bytes were altered is withheld until they are foun
   await page.reload();
   await expect(row(page, "deed.txt")).toContainText(/found to be altered.*Withheld/);
   await expect(page.getByRole("link", { name: /^Download/ })).toHaveCount(0);
-  await page.getByRole("link", { name: "deed.txt" }).click();
+  await expect(rows(page, "Withheld files")).toContainText("deed.txt");
+  await row(page, "deed.txt").getByRole("link", { name: "deed.txt" }).click();
   const status = page.getByRole("region", { name: "Status" });
-  await expect(status.getByRole("heading")).toHaveText("Withheld");
+  await expect(status.getByRole("heading").first()).toHaveText("Withheld");
   await expect(status.locator("a, button")).toHaveText(["Check again"]);
   await button(page, "Check again").click();
   await expect(page.getByText("It is still withheld")).toBeVisible();
@@ -191,7 +192,7 @@ test("a document whose stored bytes were altered is withheld until they are foun
 
   writeFileSync(stored, original);
   await button(page, "Check again").click();
-  await expect(status.getByRole("heading")).toHaveText("Scanned clean");
+  await expect(status.getByRole("heading").first()).toHaveText("Scanned clean");
   await expect(rows(page, "Custody record").last()).toContainText("Stored file found restored");
   expect((await onServer())[0]).not.toHaveProperty("alteredAt");
   expect((await download(status.getByRole("link", { name: "Download" }))).content).toEqual(original);

@@ -71,12 +71,12 @@ test("a folder is found in a location, submitted, approved and followed to its b
   await inspect(page, "transfer-submit");
   await button(page, "Submit").click();
 
-  await expect(status(page).getByRole("heading")).toHaveText("Awaiting approval");
+  await expect(status(page).getByRole("heading").first()).toHaveText("Awaiting approval");
   await expect(steps(page)).toHaveText([/^Retrieve.*Done/, /^Approve.*Waiting/]);
   await inspect(page, "transfer-awaiting");
   await button(page, "Approve").click();
-  await expect(status(page).getByRole("heading")).toHaveText("Stored as a bag");
-  await expect(status(page).getByRole("heading")).toBeFocused();
+  await expect(status(page).getByRole("heading").first()).toHaveText("Stored as a bag");
+  await expect(status(page).getByRole("heading").first()).toBeFocused();
   await expect(steps(page)).toContainText([/Approved by admin/, /^Scan for viruses.*Done/, /^Store bag.*Done/]);
   await expectNoMarkup(page);
   await inspect(page, "transfer-complete");
@@ -91,7 +91,7 @@ test("a folder is found in a location, submitted, approved and followed to its b
   await button(page, "Submit").click();
   await button(page, "Reject…").click();
   await button(page, "Reject transfer").click();
-  await expect(status(page).getByRole("heading")).toHaveText("Rejected");
+  await expect(status(page).getByRole("heading").first()).toHaveText("Rejected");
   expect(await onServer(page, account)).toMatchObject({ status: "rejected", type: "zipfile" });
 
   await page.getByRole("navigation", { name: "Breadcrumb" }).getByRole("link").click();
@@ -113,7 +113,7 @@ test("a failed transfer names its file, and can be mended and resubmitted unless
     writeFolder({ "disk/<b>virus.pdf": pdf([MARKER]), "mail/locked.zip": lockedZip(), "mail/a.txt": "Dear Sir" }),
   );
   await submit(page, "disk", { approved: true });
-  await expect(status(page).getByRole("heading")).toHaveText("Malware found, nothing was stored");
+  await expect(status(page).getByRole("heading").first()).toHaveText("Malware found, nothing was stored");
   await expect(page.getByRole("alert")).toContainText("<b>virus.pdf");
   await expect(status(page).getByRole("button")).toHaveText(["Delete content…"]);
   await expectNoMarkup(page);
@@ -130,7 +130,7 @@ test("a failed transfer names its file, and can be mended and resubmitted unless
   await button(page, "Resubmit…").click();
   await button(page, "Resubmit").click();
   await button(page, "Approve").click();
-  await expect(status(page).getByRole("heading")).toHaveText("Stored as a bag");
+  await expect(status(page).getByRole("heading").first()).toHaveText("Stored as a bag");
 });
 
 test("a lost answer makes no second transfer, and a decision made elsewhere wins", async ({ page, stack, account }) => {
@@ -148,7 +148,7 @@ test("a lost answer makes no second transfer, and a decision made elsewhere wins
   });
   await button(page, "Approve").click();
   await expect(page.getByText("only one that awaits approval can be approved")).toBeVisible();
-  await expect(status(page).getByRole("heading")).toHaveText("Rejected");
+  await expect(status(page).getByRole("heading").first()).toHaveText("Rejected");
 });
 
 test("an operator adds a location in the page", async ({ page, context, stack }) => {

@@ -28,7 +28,7 @@ export class Search {
     readonly path: string,
   ) {
     this.card = page.getByRole("region", { name: "Upload", exact: true });
-    this.headline = this.card.getByRole("heading", { level: 2 });
+    this.headline = this.card.getByRole("heading", { level: 2 }).first(); // an open dialog has one too
   }
 
   static async create(page: Page, account: Account, project = "Wetland restoration", name = "Full texts") {
