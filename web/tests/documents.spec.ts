@@ -193,7 +193,8 @@ test("a document whose stored bytes were altered is withheld until they are foun
   writeFileSync(stored, original);
   await button(page, "Check again").click();
   await expect(status.getByRole("heading").first()).toHaveText("Scanned clean");
-  await expect(rows(page, "Custody record").last()).toContainText("Stored file found restored");
+  await expect(rows(page, "Custody record").nth(-2)).toContainText("Stored file found restored");
+  await expect(rows(page, "Custody record").last()).toContainText("No longer withheld");
   expect((await onServer())[0]).not.toHaveProperty("alteredAt");
   expect((await download(status.getByRole("link", { name: "Download" }))).content).toEqual(original);
 });
