@@ -12,6 +12,7 @@ import (
 	"github.com/intake/intake/db"
 	"github.com/intake/intake/internal/doctext"
 	"github.com/intake/intake/internal/objectstore"
+	"github.com/intake/intake/internal/tempfile"
 )
 
 // pin says where a document's bytes are: its own, or those of the twin that mended it.
@@ -70,16 +71,14 @@ func (h *head) Write(p []byte) (int, error) {
 // only once the SHA-256 has matched. An ETag alone is the store's word, and is
 // often an MD5.
 func (s *Service) fetch(ctx context.Context, row db.Document) (*os.File, error) {
-	file, err := os.CreateTemp("", "intake-document-")
+	file, err := tempfile.New()
 	if err != nil {
 		return nil, fmt.Errorf("make a temporary file: %w", err)
 	}
-	if err = os.Remove(file.Name()); err == nil {
-		_, err = s.read(ctx, row, func(bytes io.Reader) error {
-			_, err := io.Copy(file, bytes)
-			return err
-		})
-	}
+	_, err = s.read(ctx, row, func(bytes io.Reader) error {
+		_, err := io.Copy(file, bytes)
+		return err
+	})
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

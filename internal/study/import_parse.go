@@ -11,6 +11,7 @@ import (
 
 	"github.com/intake/intake/api/schema"
 	"github.com/intake/intake/internal/studylist"
+	"github.com/intake/intake/internal/tempfile"
 )
 
 const sampleRecords = 20
@@ -27,11 +28,10 @@ type parsedList struct {
 
 // scratchFile returns a file that is gone once it is closed, even by a crash.
 func scratchFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "intake-studies-*")
+	file, err := tempfile.New()
 	if err != nil {
 		return nil, fmt.Errorf("make room for the study list: %w", err)
 	}
-	_ = os.Remove(file.Name()) // where an open file can't be removed, the system's clean-up of its folder does it
 	return file, nil
 }
 
